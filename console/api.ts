@@ -2,7 +2,7 @@ import type { Answer, Unsuccessful } from '../client/answer.ts';
 import { type ClientOptions, createClient } from '../client/index.ts';
 import type { Operations } from '../client/operations.ts';
 import { ask, createTransport } from '../client/transport.ts';
-import type { operationView } from '../lambda/operations/lookup.ts';
+import type { operationView } from '../lambda/engine/lookup.ts';
 
 // The operator's side of the HTTP API, for the page and the terminal alike. Whatever has an effect goes through the
 // client, which resends safely. This adds the listings and whole records that an agent's host has no use for.

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
-import type { ConsoleAssets } from '../lambda/console/files.ts';
+import type { ConsoleAssets } from '../lambda/entry/console/files.ts';
 
 function bundle(entry: string): string {
   const { outputFiles } = buildSync({

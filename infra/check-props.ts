@@ -1,6 +1,6 @@
 import { Token } from 'aws-cdk-lib';
-import { signInOrigins } from '../lambda/console/sign-in.ts';
-import { checkIssuer, parseJwksUrl } from '../lambda/identity/issuer.ts';
+import { checkIssuer, parseJwksUrl } from '../lambda/entry/authorizer/issuer.ts';
+import { signInOrigins } from '../lambda/entry/console/sign-in.ts';
 import type { OncegateProps } from './props.ts';
 import { checkToolOptions } from './tool-function.ts';
 

@@ -1,8 +1,8 @@
 import { ResponseType, type RestApi } from 'aws-cdk-lib/aws-apigateway';
-import { GATEWAY_PROBLEMS } from '../lambda/http/gateway-problems.ts';
-import type { Problem } from '../lambda/http/problem.ts';
-import { problemReply, toResponse } from '../lambda/http/reply.ts';
-import { bearerChallenge } from '../lambda/mcp/discovery.ts';
+import { GATEWAY_PROBLEMS } from '../lambda/entry/http/gateway-problems.ts';
+import { problemReply, toResponse } from '../lambda/entry/http/reply.ts';
+import { bearerChallenge } from '../lambda/entry/mcp/discovery.ts';
+import type { Problem } from '../lambda/model/problem.ts';
 
 // Our codes promise that nothing happened, so only refusals that come before the integration are listed. After a
 // timeout or a crash the function may have run, and the gateway's own answer, which has no code, says "unknown".

@@ -1,3 +1,3 @@
-export { type IssuerConfig, issuers } from '../lambda/identity/issuer.ts';
+export { type IssuerConfig, issuers } from '../lambda/entry/authorizer/issuer.ts';
 export { Oncegate } from './oncegate.ts';
 export type { OncegateProps, ToolOptions } from './props.ts';

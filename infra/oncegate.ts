@@ -10,7 +10,7 @@ import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
-import { routeTable } from '../lambda/http/routes.ts';
+import { routeTable } from '../lambda/entry/http/routes.ts';
 import { type ResolvedSettings, resolveSettings } from '../lambda/runtime/settings.ts';
 import { acknowledge } from './acknowledge.ts';
 import { createApi } from './api.ts';

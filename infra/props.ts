@@ -2,8 +2,8 @@ import type { aws_apigateway, aws_cloudwatch, aws_dynamodb, aws_events, aws_iam 
 import type { FunctionOptions } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
-import type { ConsoleSignIn } from '../lambda/console/sign-in.ts';
-import type { IssuerConfig } from '../lambda/identity/issuer.ts';
+import type { IssuerConfig } from '../lambda/entry/authorizer/issuer.ts';
+import type { ConsoleSignIn } from '../lambda/entry/console/sign-in.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 
 /** What one tool's function is given. Its timeout comes from the tool's definition, because leases depend on it. */

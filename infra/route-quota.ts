@@ -1,5 +1,5 @@
-import { routeTable } from '../lambda/http/routes.ts';
-import type { CatalogEntry } from '../lambda/tools/catalog.ts';
+import { routeTable } from '../lambda/entry/http/routes.ts';
+import type { CatalogEntry } from '../lambda/model/catalog.ts';
 
 /** API Gateway's default quota of resources (paths and their prefixes) in one REST API. */
 const MAX_RESOURCES = 300;

@@ -9,7 +9,7 @@ import {
 } from 'aws-cdk-lib/aws-apigateway';
 import { CfnPermission, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import type { Route, Target } from '../lambda/http/routes.ts';
+import type { Route, Target } from '../lambda/entry/http/routes.ts';
 import { acknowledge } from './acknowledge.ts';
 
 const NOT_COGNITO = "The Lambda authorizer verifies the token, whoever issued it, and derives the caller's tenant.";

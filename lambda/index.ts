@@ -1,4 +1,4 @@
-export type { Scope } from './identity/scope.ts';
+export type { Scope } from './model/scope.ts';
 export type { Settings } from './runtime/settings.ts';
 export type { Transaction } from './storage/staging.ts';
 export { currentContext, type OperationContext, type ToolContext, type WriteContext } from './tools/context.ts';

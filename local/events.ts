@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { APIGatewayProxyEvent } from 'aws-lambda';
-import type { Route } from '../lambda/http/routes.ts';
+import type { Route } from '../lambda/entry/http/routes.ts';
 
 export interface HttpRequest {
   method: string;

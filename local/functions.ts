@@ -1,15 +1,15 @@
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
-import { createConsoleHandler } from '../lambda/handlers/console.ts';
-import { createControlHandler } from '../lambda/handlers/control.ts';
-import { createMcpHandler } from '../lambda/handlers/mcp.ts';
-import type { HttpHandler } from '../lambda/handlers/middleware.ts';
-import { createStatusHandler } from '../lambda/handlers/status.ts';
-import { createSweeperHandler } from '../lambda/handlers/sweeper.ts';
-import { createToolHandler } from '../lambda/handlers/tool.ts';
-import { type Target, TIMEOUT_SECONDS } from '../lambda/http/routes.ts';
+import { createConsoleHandler } from '../lambda/entry/console/handler.ts';
+import { createControlHandler } from '../lambda/entry/control.ts';
+import type { HttpHandler } from '../lambda/entry/http/middleware.ts';
+import { type Target, TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
+import { createMcpHandler } from '../lambda/entry/mcp/handler.ts';
+import { createStatusHandler } from '../lambda/entry/status.ts';
+import { createSweeperHandler } from '../lambda/entry/sweeper.ts';
+import { createToolHandler } from '../lambda/entry/tool.ts';
+import { GET_OPERATION } from '../lambda/model/catalog.ts';
 import type { LambdaContext } from '../lambda/runtime/invocation.ts';
 import type { Invoker, Runtime } from '../lambda/runtime/runtime.ts';
-import { GET_OPERATION } from '../lambda/tools/catalog.ts';
 import type { AnyTool } from '../lambda/tools/tool.ts';
 import { LOCAL_ISSUER } from './issuer.ts';
 

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { APIGatewayAuthorizerResult, APIGatewayProxyResult, APIGatewayTokenAuthorizerEvent } from 'aws-lambda';
-import { GATEWAY_PROBLEMS } from '../lambda/http/gateway-problems.ts';
-import type { Problem } from '../lambda/http/problem.ts';
-import { problemReply, toResponse } from '../lambda/http/reply.ts';
-import type { Route } from '../lambda/http/routes.ts';
-import { bearerChallenge } from '../lambda/mcp/discovery.ts';
+import { GATEWAY_PROBLEMS } from '../lambda/entry/http/gateway-problems.ts';
+import { problemReply, toResponse } from '../lambda/entry/http/reply.ts';
+import type { Route } from '../lambda/entry/http/routes.ts';
+import { bearerChallenge } from '../lambda/entry/mcp/discovery.ts';
+import type { Problem } from '../lambda/model/problem.ts';
 import type { Runtime } from '../lambda/runtime/runtime.ts';
 import { type HttpRequest, matchRoute, proxyEvent } from './events.ts';
 import type { Functions } from './functions.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { calculateJwkThumbprint, exportJWK, type JSONWebKeySet, SignJWT } from 'jose';
-import { type IssuerConfig, issuers } from '../lambda/identity/issuer.ts';
+import { type IssuerConfig, issuers } from '../lambda/entry/authorizer/issuer.ts';
 
 // Not the server's URL, so that a token outlives a restart on another port.
 export const LOCAL_ISSUER = 'urn:oncegate:local';

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { OPERATE_SCOPE } from '../../lambda/identity/scope.ts';
+import { OPERATE_SCOPE } from '../../lambda/model/scope.ts';
 import { httpEvent, ticketEvent } from '../rig/requests.ts';
 import type { Store } from '../rig/store.ts';
 import { interleaved, ratio, sum } from '../statistics.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AuthorizerContext, Scope } from '../../lambda/identity/scope.ts';
+import type { AuthorizerContext, Scope } from '../../lambda/model/scope.ts';
 import { proxyEvent } from '../../local/events.ts';
 
 export const TENANT = '3';

@@ -1,5 +1,5 @@
 import { GetItemCommand } from '@aws-sdk/client-dynamodb';
-import type { Operation } from '../../lambda/operations/operation.ts';
+import type { Operation } from '../../lambda/model/operation.ts';
 import type { Invocation } from '../../lambda/runtime/invocation.ts';
 import { resolveSettings } from '../../lambda/runtime/settings.ts';
 import { system } from '../../lambda/runtime/system.ts';

@@ -1,5 +1,5 @@
 import { UserManager, WebStorageStateStore } from 'oidc-client-ts';
-import type { ConsoleSignIn } from '../../lambda/console/sign-in.ts';
+import type { ConsoleSignIn } from '../../lambda/entry/console/sign-in.ts';
 
 /** The API is wherever the page is, behind any stage or base path. */
 export const API_URL = location.origin + location.pathname.replace(/\/console\/?$/, '');

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { extname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { CatalogEntry } from '../../lambda/model/catalog.ts';
 import type { ResolvedSettings } from '../../lambda/runtime/settings.ts';
-import type { CatalogEntry } from '../../lambda/tools/catalog.ts';
 
 /** The functions that hold no tool's code. Each has a module of this name in infra/entries. */
 export type SharedFunction = 'authorizer' | 'status' | 'control' | 'mcp' | 'console' | 'sweeper' | 'archive' | 'events';

@@ -2,7 +2,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import type { CatalogEntry } from '../../lambda/tools/catalog.ts';
+import type { CatalogEntry } from '../../lambda/model/catalog.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 import { checkRetention, collectTools } from '../../lambda/tools/toolset.ts';
 import { checkRouteQuota } from '../route-quota.ts';

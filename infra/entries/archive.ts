@@ -1,6 +1,6 @@
 import { S3Client } from '@aws-sdk/client-s3';
-import { createArchiveHandler } from '../../lambda/handlers/archive.ts';
-import { STREAM_CLIENT } from '../../lambda/handlers/stream.ts';
+import { createArchiveHandler } from '../../lambda/entry/stream/archive-handler.ts';
+import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
 import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
 

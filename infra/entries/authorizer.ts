@@ -1,4 +1,4 @@
-import { createAuthorizer } from '../../lambda/handlers/authorizer.ts';
+import { createAuthorizer } from '../../lambda/entry/authorizer/handler.ts';
 import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
 

@@ -1,4 +1,4 @@
-import { createToolHandler } from '../../lambda/handlers/tool.ts';
+import { createToolHandler } from '../../lambda/entry/tool.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 import { invokingRuntime } from './invoking-runtime.ts';
 

@@ -1,5 +1,5 @@
-import type { ConsoleAssets } from '../../lambda/console/files.ts';
-import { createConsoleHandler } from '../../lambda/handlers/console.ts';
+import type { ConsoleAssets } from '../../lambda/entry/console/files.ts';
+import { createConsoleHandler } from '../../lambda/entry/console/handler.ts';
 
 export default (assets: ConsoleAssets) =>
   createConsoleHandler({ assets, ...JSON.parse(process.env.ONCEGATE_CONSOLE ?? '{}') });

@@ -1,6 +1,6 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
-import { createEventsHandler } from '../../lambda/handlers/events.ts';
-import { STREAM_CLIENT } from '../../lambda/handlers/stream.ts';
+import { createEventsHandler } from '../../lambda/entry/stream/events-handler.ts';
+import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
 import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
 

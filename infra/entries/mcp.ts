@@ -1,6 +1,6 @@
-import { createMcpHandler } from '../../lambda/handlers/mcp.ts';
+import { createMcpHandler } from '../../lambda/entry/mcp/handler.ts';
+import type { CatalogEntry } from '../../lambda/model/catalog.ts';
 import { required } from '../../lambda/runtime/environment.ts';
-import type { CatalogEntry } from '../../lambda/tools/catalog.ts';
 import { invokingRuntime } from './invoking-runtime.ts';
 
 export default (catalog: CatalogEntry[]) =>

@@ -1,4 +1,4 @@
-import { createStatusHandler } from '../../lambda/handlers/status.ts';
+import { createStatusHandler } from '../../lambda/entry/status.ts';
 import { runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
 
 export default () => createStatusHandler(runtimeFromEnvironment());

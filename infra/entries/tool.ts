@@ -1,4 +1,4 @@
-import { createToolHandler } from '../../lambda/handlers/tool.ts';
+import { createToolHandler } from '../../lambda/entry/tool.ts';
 import { runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Context } from 'aws-lambda';
-import { Problem } from '../http/problem.ts';
+import { Problem } from '../model/problem.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Kept in hand before Lambda's own deadline, to write the audit step and answer. */

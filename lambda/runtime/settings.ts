@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Budget } from '../runs/run.ts';
+import type { Budget } from '../model/run.ts';
 
 /** Sizes that bound every call. */
 export interface Limits {

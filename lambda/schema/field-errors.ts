@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { clipWithin } from '../http/problem.ts';
+import { clipWithin } from '../model/problem.ts';
 
 /** One thing for the model to fix. `path` reads like `tags[0]` or `address.city`, and is empty for the whole. */
 export interface FieldError {

@@ -1,4 +1,4 @@
-import type { OpenStatus, Operation } from '../operations/operation.ts';
+import type { OpenStatus, Operation } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decode, join, sortableTime, split } from './layout.ts';
 import { queryItems } from './table.ts';

@@ -1,6 +1,6 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
-import type { Chain } from '../operations/chain.ts';
-import type { Operation } from '../operations/operation.ts';
+import type { Chain } from '../model/chain.ts';
+import type { Operation } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decode, encode, join, type Owner, primaryKey, retentionMs } from './layout.ts';
 import { getItem, queryItems } from './table.ts';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Scope } from '../identity/scope.ts';
+import type { Scope } from '../model/scope.ts';
 import type { Item } from './table.ts';
 
 /** The stored format, which docs/architecture.md describes. Released items must stay readable. */

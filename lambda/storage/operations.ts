@@ -1,5 +1,5 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
-import { dueAt, type Expired, isSettled, type Operation, type Recorded } from '../operations/operation.ts';
+import { dueAt, type Expired, isSettled, type Operation, type Recorded } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import {
   decode,

@@ -1,6 +1,6 @@
 import { ConditionalCheckFailedException, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
-import { deadlineOf, type Run, type RunState } from '../runs/run.ts';
+import { deadlineOf, type Run, type RunState } from '../model/run.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import {
   decode,

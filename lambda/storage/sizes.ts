@@ -1,5 +1,5 @@
 import type { AttributeValue, TransactWriteItem } from '@aws-sdk/client-dynamodb';
-import { Problem } from '../http/problem.ts';
+import { Problem } from '../model/problem.ts';
 import type { Item } from './table.ts';
 
 const MAX_ACTIONS = 100;

@@ -1,5 +1,5 @@
 import { ConditionalCheckFailedException, type Put, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
-import type { Step } from '../runs/step.ts';
+import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import {
   decode,

@@ -1,7 +1,7 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
-import type { OpenStatus, Operation } from '../operations/operation.ts';
-import type { Run } from '../runs/run.ts';
-import type { Step } from '../runs/step.ts';
+import type { OpenStatus, Operation } from '../model/operation.ts';
+import type { Run } from '../model/run.ts';
+import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decode, isPastRetention, join, type Owner, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
 

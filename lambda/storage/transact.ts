@@ -1,5 +1,5 @@
 import { type CancellationReason, type TransactWriteItem, TransactWriteItemsCommand } from '@aws-sdk/client-dynamodb';
-import { Problem } from '../http/problem.ts';
+import { Problem } from '../model/problem.ts';
 import { type Invocation, pause } from '../runtime/invocation.ts';
 import { tooLargeToCommit } from './sizes.ts';
 import { type Item, isBusy } from './table.ts';

@@ -1,6 +1,6 @@
-import { DEFAULT_APPROVAL_SECONDS } from '../operations/approval.ts';
+import { DEFAULT_APPROVAL_SECONDS } from '../model/approval.ts';
+import type { CatalogEntry } from '../model/catalog.ts';
 import { inputJsonSchema, type JsonSchema, outputJsonSchema, propertyNames } from '../schema/json-schema.ts';
-import type { CatalogEntry } from './catalog.ts';
 import { isIdentityName } from './context-names.ts';
 import type { AnyDefinition } from './definition.ts';
 

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Scope } from '../identity/scope.ts';
+import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import type { Limits } from '../runtime/settings.ts';
 import { businessReader, type Reader } from '../storage/reader.ts';

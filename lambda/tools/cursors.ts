@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
-import { invalidFields } from '../http/problem.ts';
-import type { Request } from '../http/request.ts';
-import type { Scope } from '../identity/scope.ts';
+import type { Request } from '../entry/http/request.ts';
+import { invalidFields } from '../model/problem.ts';
+import type { Scope } from '../model/scope.ts';
 
 /** One page of a listing. */
 export interface Page<Position> {

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import type { ApprovalPolicy } from '../operations/approval.ts';
+import type { ApprovalPolicy } from '../model/approval.ts';
 import type { OperationContext, ToolContext, WriteContext } from './context.ts';
 
 export type Awaitable<T> = T | Promise<T>;

@@ -1,4 +1,4 @@
-import { clip, Problem } from '../http/problem.ts';
+import { clip, Problem } from '../model/problem.ts';
 import type { AnyTool } from './tool.ts';
 
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');

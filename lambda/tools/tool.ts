@@ -1,6 +1,6 @@
 import type * as z from 'zod';
+import type { CatalogEntry } from '../model/catalog.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
-import type { CatalogEntry } from './catalog.ts';
 import { compile } from './compile.ts';
 import type {
   AnyDefinition,

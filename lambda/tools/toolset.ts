@@ -1,6 +1,6 @@
-import { PREPARED_SECONDS } from '../operations/operation.ts';
+import type { CatalogEntry } from '../model/catalog.ts';
+import { PREPARED_SECONDS } from '../model/operation.ts';
 import type { ResolvedSettings } from '../runtime/settings.ts';
-import type { CatalogEntry } from './catalog.ts';
 import { type AnyTool, isTool } from './tool.ts';
 
 /** The tools among a module's exports, or in an array, by export name. */

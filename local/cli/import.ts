@@ -3,12 +3,12 @@ import { dirname } from 'node:path';
 import type { Transport } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { spellOut } from '../../console/visible.ts';
+import { explain } from '../../lambda/kits/upstream/call.ts';
+import { INVISIBLE } from '../../lambda/kits/upstream/schema.ts';
+import { openSession, type Session } from '../../lambda/kits/upstream/session.ts';
+import { FORMAT, type ImportedTool, inputOf, outputOf, type ToolList } from '../../lambda/kits/upstream/tool-list.ts';
 import { propertyNames } from '../../lambda/schema/json-schema.ts';
 import { isIdentityName } from '../../lambda/tools/context-names.ts';
-import { explain } from '../../lambda/upstream/call.ts';
-import { INVISIBLE } from '../../lambda/upstream/schema.ts';
-import { openSession, type Session } from '../../lambda/upstream/session.ts';
-import { FORMAT, type ImportedTool, inputOf, outputOf, type ToolList } from '../../lambda/upstream/tool-list.ts';
 
 const TIMEOUT_MS = 30_000;
 const MAX_PAGES = 100;

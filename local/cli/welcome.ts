@@ -1,4 +1,4 @@
-import { APPROVE_SCOPE, OPERATE_SCOPE } from '../../lambda/identity/scope.ts';
+import { APPROVE_SCOPE, OPERATE_SCOPE } from '../../lambda/model/scope.ts';
 import type { Deployment } from '../deployment.ts';
 import type { Project } from '../project.ts';
 

@@ -1,7 +1,7 @@
 import { build } from 'esbuild';
 import { createClient, OncegateError } from 'oncegate/client';
 import { expect, test } from 'vitest';
-import { PROBLEMS } from '../../lambda/http/problem.ts';
+import { PROBLEMS } from '../../lambda/model/problem.ts';
 import { APPROVER, CUSTOMER, MINUTE, NEIGHBOUR, OPERATOR, startShop } from '../support/gate.ts';
 import { clientFor, wire } from './wire.ts';
 

@@ -1,7 +1,7 @@
 import { request as forward } from 'node:http';
 import { expect, test } from 'vitest';
 import { buildConsoleAssets } from '../../console/assets.ts';
-import { createConsoleHandler } from '../../lambda/handlers/console.ts';
+import { createConsoleHandler } from '../../lambda/entry/console/handler.ts';
 import { writeResponse } from '../../local/gateway.ts';
 import { refundAwaitingApproval } from '../console/scenes.ts';
 import { DAY, startShop } from '../support/gate.ts';

@@ -15,10 +15,10 @@ import {
   rowsOf,
   SUPPORT,
   workerContext,
-} from '../sql/fixture.ts';
-import { limitsSuite } from '../sql/limits-suite.ts';
-import { querySuite } from '../sql/query-suite.ts';
-import { writeSuite } from '../sql/write-suite.ts';
+} from '../kits/sql/fixture.ts';
+import { limitsSuite } from '../kits/sql/limits-suite.ts';
+import { querySuite } from '../kits/sql/query-suite.ts';
+import { writeSuite } from '../kits/sql/write-suite.ts';
 import { CUSTOMER, NEIGHBOUR, startGate } from '../support/gate.ts';
 import { startCluster } from './postgres-cluster.ts';
 import { cutAtCommit } from './postgres-proxy.ts';

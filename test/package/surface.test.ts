@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { PROBLEMS } from '../../lambda/http/problem.ts';
-import { routeTable } from '../../lambda/http/routes.ts';
+import { routeTable } from '../../lambda/entry/http/routes.ts';
+import { PROBLEMS } from '../../lambda/model/problem.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import tsconfig from '../../tsconfig.json' with { type: 'json' };
 

@@ -1,8 +1,8 @@
-import { createControlHandler } from '../../lambda/handlers/control.ts';
-import { createStatusHandler } from '../../lambda/handlers/status.ts';
-import { createSweeperHandler } from '../../lambda/handlers/sweeper.ts';
-import { createToolHandler } from '../../lambda/handlers/tool.ts';
-import { routeTable, TIMEOUT_SECONDS } from '../../lambda/http/routes.ts';
+import { createControlHandler } from '../../lambda/entry/control.ts';
+import { routeTable, TIMEOUT_SECONDS } from '../../lambda/entry/http/routes.ts';
+import { createStatusHandler } from '../../lambda/entry/status.ts';
+import { createSweeperHandler } from '../../lambda/entry/sweeper.ts';
+import { createToolHandler } from '../../lambda/entry/tool.ts';
 import { resolveSettings } from '../../lambda/runtime/settings.ts';
 import { matchRoute, proxyEvent } from '../../local/events.ts';
 import { storage } from './clients.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Answer } from '../../../client/index.ts';
-import type { CatalogEntry } from '../../../lambda/tools/catalog.ts';
+import type { CatalogEntry } from '../../../lambda/model/catalog.ts';
 import { problemOf } from '../../api.ts';
 import { visible } from '../../visible.ts';
 import { capitalized } from '../../wording.ts';

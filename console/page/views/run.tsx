@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import type { showRun } from '../../../lambda/runs/lookup.ts';
-import type { Step } from '../../../lambda/runs/step.ts';
+import type { showRun } from '../../../lambda/engine/run-lookup.ts';
+import type { Step } from '../../../lambda/model/step.ts';
 import { visible } from '../../visible.ts';
 import { duration } from '../../wording.ts';
 import { usePages } from '../loading.ts';

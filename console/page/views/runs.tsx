@@ -1,5 +1,5 @@
-import type { runSummary } from '../../../lambda/runs/lookup.ts';
-import type { Step } from '../../../lambda/runs/step.ts';
+import type { runSummary } from '../../../lambda/engine/run-lookup.ts';
+import type { Step } from '../../../lambda/model/step.ts';
 import type { Page, Query } from '../../api.ts';
 import { visible } from '../../visible.ts';
 import type { Filters } from '../address.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as tools from '../../../examples/shop/tools/index.ts';
-import { routeTable } from '../../../lambda/http/routes.ts';
+import { routeTable } from '../../../lambda/entry/http/routes.ts';
 import { stuckResources } from '../assembly/cycles.ts';
 
 export function templateSuite(assembly, outdir) {

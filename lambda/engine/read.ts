@@ -1,0 +1,18 @@
+import { type Outcome, provenance } from '../model/outcome.ts';
+import { Problem } from '../model/problem.ts';
+import type { Arguments } from '../tools/arguments.ts';
+import { inContext, type Origin, type ToolInvocation } from '../tools/context.ts';
+import { checkedResult } from '../tools/results.ts';
+import type { ReadTool } from '../tools/tool.ts';
+
+export async function read(
+  call: ToolInvocation,
+  tool: ReadTool,
+  origin: Origin,
+  { parsed }: Arguments,
+): Promise<Outcome> {
+  if (parsed instanceof Problem) throw parsed;
+  const raw = await inContext(call, tool.name, origin, {}, (context) => tool.run(parsed, context));
+  const result = await checkedResult(tool, raw, call.runtime.settings.limits.resultBytes);
+  return provenance({ status: 'succeeded', replayed: false, result, message: `${tool.name} succeeded.` }, tool.source);
+}

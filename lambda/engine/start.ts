@@ -1,0 +1,138 @@
+import { type ApprovalPolicy, DEFAULT_APPROVAL_SECONDS, MAX_PREVIEW_BYTES } from '../model/approval.ts';
+import { digestOf } from '../model/digest.ts';
+import { beginEffect } from '../model/effect.ts';
+import { type Awaiting, cancel, factsOf, noted, type Prepared, settle, type Unstarted } from '../model/operation.ts';
+import { Problem } from '../model/problem.ts';
+import { oversees } from '../model/scope.ts';
+import { requireVersion } from '../storage/staging.ts';
+import type { ToolInvocation } from '../tools/context.ts';
+import { Rejected } from '../tools/errors.ts';
+import { checkedResult, jsonBytes, storable } from '../tools/results.ts';
+import type { OperationTool } from '../tools/tool.ts';
+import type { Change } from './commit.ts';
+import { runFor, stageFor } from './tool-code.ts';
+
+type Policy = ApprovalPolicy<Record<string, unknown>>;
+
+const MAX_RESERVATION_BYTES = 8_192;
+
+function bounded<T>(value: T, limit: number, what: string): T {
+  if (jsonBytes(value) > limit)
+    throw new Problem('too_large', `${what} would be over its limit of ${limit} bytes. Nothing was done.`);
+  return storable(value, what);
+}
+
+/** Runs the tool's own code up to the point of commit: a local write's result, or an external effect's intent. */
+async function stage(invocation: ToolInvocation, tool: OperationTool, operation: Unstarted): Promise<Change> {
+  const { runtime } = invocation;
+  if (tool.kind === 'write') {
+    const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.run(args, context));
+    const result = await checkedResult(tool, value, runtime.settings.limits.resultBytes);
+    return { operation: settle(operation, { status: 'succeeded', result }, runtime.now()), writes };
+  }
+  const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.reserve?.(args, context));
+  const reservation = bounded(value, MAX_RESERVATION_BYTES, 'The reservation');
+  return { operation: beginEffect(operation, tool, reservation, runtime.randomId(), runtime.now()), writes };
+}
+
+/** A business "no" is an outcome like any other: it is recorded, and it replays. */
+async function orFailed(
+  invocation: ToolInvocation,
+  operation: Unstarted,
+  attempt: () => Promise<Change>,
+): Promise<Change> {
+  try {
+    return await attempt();
+  } catch (error) {
+    if (!(error instanceof Rejected)) throw error;
+    const fixable = error.next === 'fix_arguments';
+    const ending = { status: 'failed', code: 'rejected', reason: error.message, fixable } as const;
+    return { operation: settle(operation, ending, invocation.runtime.now()) };
+  }
+}
+
+async function awaitApproval(
+  invocation: ToolInvocation,
+  tool: OperationTool,
+  policy: Policy,
+  operation: Prepared,
+): Promise<Awaiting> {
+  if (oversees(operation.scope)) {
+    const message = `${tool.name} needs approval, so a token that can approve or operate cannot start it. Use one without those scopes.`;
+    throw new Problem('forbidden', message);
+  }
+  const { preview: shown, state } = await runFor(invocation, operation, {}, (args, context) =>
+    policy.preview(args, context),
+  );
+  const preview = bounded(shown, MAX_PREVIEW_BYTES, 'The preview');
+  const { id, toolVersion, work } = operation;
+  const now = invocation.runtime.now();
+  const approval = {
+    digest: digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, preview, state.version])),
+    preview,
+    stateVersion: state.version,
+    expiresAt: now + (policy.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS) * 1000,
+  };
+  // The approver is shown what will run, defaults included, rather than what the model sent.
+  const exact = Object.fromEntries(
+    Object.entries(work.input).filter(([field]) => !Object.hasOwn(tool.inject ?? {}, field)),
+  );
+  const concealed = tool.bound?.filter((field) => !Object.hasOwn(operation.arguments, field));
+  const awaiting: Awaiting = {
+    ...factsOf(operation),
+    status: 'awaiting_approval',
+    arguments: exact,
+    concealed,
+    work,
+    approval,
+  };
+  return noted(awaiting, { at: now, event: 'awaiting_approval' });
+}
+
+/** An operation's first step. `rejection` is a failed condition from the last pass that the tool said means no. */
+export function start(
+  invocation: ToolInvocation,
+  tool: OperationTool,
+  operation: Prepared,
+  rejection?: string,
+): Promise<Change> {
+  return orFailed(invocation, operation, async () => {
+    if (rejection) throw new Rejected(rejection);
+    const policy = tool.approval;
+    // Anything but a plain "no" asks for approval.
+    if (
+      policy &&
+      (await runFor(invocation, operation, {}, (args, context) => policy.when?.(args, context))) !== false
+    ) {
+      return { operation: await awaitApproval(invocation, tool, policy, operation) };
+    }
+    return stage(invocation, tool, operation);
+  });
+}
+
+/** The step after approval. It commits only if the state is still the one that the approver saw. */
+export async function startApproved(
+  invocation: ToolInvocation,
+  tool: OperationTool,
+  policy: Policy,
+  operation: Awaiting,
+  rejection?: string,
+): Promise<Change> {
+  const { runtime } = invocation;
+  const change = await orFailed(invocation, operation, async () => {
+    if (rejection) throw new Rejected(rejection);
+    return stage(invocation, tool, operation);
+  });
+  // Read after staging, so that a version which still matches also vouches for what the tool has just read.
+  const now = await runFor(invocation, operation, {}, (args, context) => policy.preview(args, context)).catch(
+    (error) => {
+      if (!(error instanceof Rejected)) throw error;
+    },
+  );
+  if (!now || now.state.version !== operation.approval.stateVersion) {
+    const reason = 'What the approver saw has changed since, so it needs a new request and a new approval.';
+    return { operation: cancel(operation, 'stale_approval', reason, runtime.now()) };
+  }
+  const { item, version } = now.state;
+  return item ? { ...change, writes: requireVersion(runtime.storage, change.writes ?? [], item, version) } : change;
+}

@@ -1,0 +1,27 @@
+import type { Open } from '../model/operation.ts';
+import { type StagedWrite, staging } from '../storage/staging.ts';
+import { inContext, type OperationContext, type ToolInvocation, type WriteContext } from '../tools/context.ts';
+import type { Args, Awaitable } from '../tools/definition.ts';
+
+/** Runs a tool's code as the operation's requester, on a copy of its stored arguments. */
+export function runFor<Extra extends object, T>(
+  invocation: ToolInvocation,
+  { id, tool, scope, runId, step, work }: Open,
+  extra: Extra,
+  code: (args: Args, context: OperationContext & Extra) => Awaitable<T>,
+): Promise<T> {
+  const origin = { scope, runId, step, bindings: work.bindings };
+  return inContext(invocation, tool, origin, { operationId: id, ...extra }, (context) =>
+    code(structuredClone(work.input), context),
+  );
+}
+
+/** The same, for code that stages writes. */
+export function stageFor<Extra extends object, T>(
+  invocation: ToolInvocation,
+  operation: Open,
+  extra: Extra,
+  code: (args: Args, context: WriteContext & Extra) => Awaitable<T>,
+): Promise<{ value: T; writes: StagedWrite[] }> {
+  return staging(invocation.runtime.storage, (tx) => runFor(invocation, operation, { tx, ...extra }, code));
+}

@@ -1,0 +1,231 @@
+import { isSecureUrl } from '../../model/secure-url.ts';
+
+/** A claim's exact name (dots and URLs are not special), or the path to a nested one: `['realm_access', 'roles']`. */
+export type Claim = string | readonly string[];
+
+/** Shared-secret algorithms are left out: whoever can verify such a token can also forge one. */
+const ALGORITHMS = [
+  'RS256',
+  'RS384',
+  'RS512',
+  'PS256',
+  'PS384',
+  'PS512',
+  'ES256',
+  'ES384',
+  'ES512',
+  'EdDSA',
+  'Ed25519',
+] as const;
+
+/** What a token must have to approve or to operate. Every condition given must hold. */
+export interface Grant {
+  /** A scope, as the issuer spells it. */
+  scope?: string;
+  /** A role or group. Alone, it also empowers every agent that acts for a user who has it. */
+  role?: string;
+  /** The OAuth client that the token was issued to. */
+  client?: string;
+}
+
+/** Whose access tokens are accepted, and how to read them. Plain JSON; build one with {@link issuers}. */
+export interface IssuerConfig {
+  /** The exact value of `iss`. */
+  issuer: string;
+  jwksUrl: string;
+  /** `aud` must hold one of these. Give audiences, clients or both. */
+  audiences?: readonly string[];
+  /** The token must have been issued to one of these OAuth clients. */
+  clients?: readonly string[];
+  algorithms: readonly (typeof ALGORITHMS)[number][];
+  /** Claims that must have the given value, or for `true`, any value. */
+  requiredClaims?: Readonly<Record<string, string | true>>;
+  claims: {
+    /** A claim that users cannot edit, or one fixed tenant for a single-tenant product. */
+    tenant: Claim | { fixed: string };
+    user: Claim;
+    roles?: Claim;
+    scopes?: Claim;
+    /** The OAuth client. By default `client_id`, or else `azp`. */
+    agent?: Claim;
+  };
+  /** Who holds `oncegate:approve`. By default, a token with a scope of that very name. */
+  approve?: Grant;
+  /** Who holds `oncegate:operate`. By default, a token with a scope of that very name. */
+  operate?: Grant;
+}
+
+type Claims = IssuerConfig['claims'];
+
+/** What every provider takes: replacements for its usual claims, and who may approve and operate. */
+interface Options extends Pick<IssuerConfig, 'clients' | 'approve' | 'operate'>, Partial<Claims> {}
+
+interface CognitoOptions extends Options, Pick<IssuerConfig, 'audiences'> {
+  region: string;
+  userPoolId: string;
+  clients: readonly string[];
+  /** Needs a group as `role`, since any user of an app client can ask for all of its scopes. */
+  approve?: Grant & { role: string };
+  /** Needs a group as `role`, like `approve`. */
+  operate?: Grant & { role: string };
+}
+
+interface Auth0Options extends Options {
+  /** Such as `acme.eu.auth0.com`. */
+  domain: string;
+  /** The API's identifier. Never an application's client id, which is the audience of ID tokens. */
+  audience: string;
+}
+
+interface EntraOptions extends Options {
+  /** The directory (tenant) id, a GUID. */
+  directoryId: string;
+  /** The client id of the API's app registration. */
+  audience: string;
+}
+
+interface OktaOptions extends Options {
+  /** A custom authorization server, such as `https://acme.okta.com/oauth2/default`. */
+  issuer: string;
+  audience: string;
+  tenant: Claims['tenant'];
+}
+
+interface CustomOptions extends Options, Omit<IssuerConfig, 'claims' | 'algorithms'> {
+  tenant: Claims['tenant'];
+  /** By default RS256 and ES256. */
+  algorithms?: IssuerConfig['algorithms'];
+}
+
+// Strings may be unresolved CDK tokens, so they are joined here and never parsed.
+function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConfig {
+  const { issuer, jwksUrl, audiences, clients, requiredClaims, approve, operate } = options;
+  const claims = {
+    tenant: options.tenant,
+    user: options.user ?? usual.user ?? 'sub',
+    roles: options.roles ?? usual.roles ?? 'roles',
+    scopes: options.scopes ?? usual.scopes ?? 'scope',
+    agent: options.agent ?? usual.agent,
+  };
+  const algorithms = options.algorithms ?? ['RS256', 'ES256'];
+  const config = { issuer, jwksUrl, audiences, clients, algorithms, requiredClaims, claims, approve, operate };
+  checkIssuer(config);
+  return config;
+}
+
+/** Settings for each identity provider's access tokens. */
+export const issuers = {
+  /** An Amazon Cognito user pool. The tenant is `custom:tenant`, which a pre-token trigger must add. */
+  cognito(options: CognitoOptions): IssuerConfig {
+    if ([options.approve, options.operate].some((grant) => grant && !grant.role)) {
+      throw new Error(
+        'With Cognito, approve and operate need a role: any user of an app client can ask for its scopes.',
+      );
+    }
+    const issuer = `https://cognito-idp.${options.region}.amazonaws.com/${options.userPoolId}`;
+    return custom(
+      {
+        ...options,
+        issuer,
+        jwksUrl: `${issuer}/.well-known/jwks.json`,
+        algorithms: ['RS256'],
+        requiredClaims: { token_use: 'access' },
+        tenant: options.tenant ?? 'custom:tenant',
+      },
+      { roles: 'cognito:groups', agent: 'client_id' },
+    );
+  },
+
+  /** An Auth0 API. The tenant is the organization, and the roles are the RBAC `permissions`. */
+  auth0(options: Auth0Options): IssuerConfig {
+    if (!options.domain || options.domain.includes('/')) {
+      throw new Error("Auth0's domain is a host name alone, such as acme.eu.auth0.com, with no https:// or slash.");
+    }
+    return custom(
+      {
+        ...options,
+        issuer: `https://${options.domain}/`,
+        jwksUrl: `https://${options.domain}/.well-known/jwks.json`,
+        audiences: [options.audience],
+        algorithms: ['RS256', 'PS256'],
+        tenant: options.tenant ?? 'org_id',
+      },
+      { roles: 'permissions' },
+    );
+  },
+
+  /** One Microsoft Entra directory, with v2 access tokens issued for a user. */
+  entra(options: EntraOptions): IssuerConfig {
+    // Entra serves keys under these names too, but its tokens name the directory by its id.
+    if (!options.directoryId || /^(common|organizations|consumers|[\w-]+(\.[\w-]+)+)$/.test(options.directoryId)) {
+      throw new Error("Entra's directoryId is one directory's GUID, and not a domain name or an alias such as common.");
+    }
+    const directory = `https://login.microsoftonline.com/${options.directoryId}`;
+    return custom(
+      {
+        ...options,
+        issuer: `${directory}/v2.0`,
+        jwksUrl: `${directory}/discovery/v2.0/keys`,
+        audiences: [options.audience],
+        algorithms: ['RS256'],
+        // An ID token can have the same issuer and audience, but never has scopes.
+        requiredClaims: { scp: true },
+        tenant: options.tenant ?? 'tid',
+      },
+      { user: 'oid', scopes: 'scp', agent: 'azp' },
+    );
+  },
+
+  /** An Okta custom authorization server. Okta has no tenant claim, so name yours or fix one. */
+  okta(options: OktaOptions): IssuerConfig {
+    if (/^https:\/\/[\w.-]+$|\/$/.test(options.issuer)) {
+      throw new Error(
+        "Okta's issuer is a custom authorization server with no final slash, such as https://acme.okta.com/oauth2/default.",
+      );
+    }
+    return custom(
+      {
+        ...options,
+        jwksUrl: `${options.issuer}/v1/keys`,
+        audiences: [options.audience],
+        algorithms: ['RS256'],
+        requiredClaims: { scp: true },
+      },
+      { user: 'uid', roles: 'groups', scopes: 'scp', agent: 'cid' },
+    );
+  },
+
+  /** Any issuer that signs JWT access tokens and publishes a JWKS. */
+  custom(options: CustomOptions): IssuerConfig {
+    return custom(options);
+  },
+};
+
+/** Throws for settings that would let in more than their author meant. Looks only at what is present. */
+export function checkIssuer(config: IssuerConfig): void {
+  const lists = [config.audiences, config.clients].filter((list) => list !== undefined);
+  if (lists.length === 0 || !lists.every((list) => Array.isArray(list) && list.length > 0 && list.every(Boolean))) {
+    throw new Error("The issuer needs a non-empty list of audiences or clients, or other apps' tokens would pass.");
+  }
+  if (!config.issuer || !config.jwksUrl) throw new Error('The issuer needs its name (iss) and a jwksUrl.');
+  if (!config.algorithms?.length || !config.algorithms.every((name) => ALGORITHMS.includes(name))) {
+    throw new Error(`The issuer's algorithms must be among ${ALGORITHMS.join(', ')}.`);
+  }
+  if (!config.claims?.tenant || !config.claims.user) {
+    throw new Error('The issuer needs a user claim and a tenant: a claim, or { fixed: "name" } for a single tenant.');
+  }
+  for (const name of ['approve', 'operate'] as const) {
+    const conditions = Object.entries(config[name] ?? {});
+    const sound = conditions.every(([key, value]) => value && ['scope', 'role', 'client'].includes(key));
+    if (config[name] && (conditions.length === 0 || !sound)) {
+      throw new Error(`The issuer's "${name}" takes a scope, a role or a client, and none of them may be empty.`);
+    }
+  }
+}
+
+/** Keys that came over plain HTTP could be anyone's, unless they never left the machine. */
+export function parseJwksUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && isSecureUrl(url)) return url;
+  throw new Error(`The issuer's jwksUrl must be an https URL, and ${JSON.stringify(text)} is not one.`);
+}

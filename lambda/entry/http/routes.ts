@@ -1,0 +1,53 @@
+import type { CatalogEntry } from '../../model/catalog.ts';
+
+/** The function that serves a route. */
+export type Target = 'status' | 'control' | 'mcp' | 'console' | { tool: string };
+
+/** Each shared function's timeout. Those that wait on a tool outlast it, and end before API Gateway's 29 seconds. */
+export const TIMEOUT_SECONDS = { authorizer: 10, status: 10, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
+
+export interface Route {
+  method: 'GET' | 'POST' | 'DELETE';
+  /** In API Gateway's syntax. Handlers see it as `event.resource`. */
+  path: string;
+  target: Target;
+  /** Served without the authorizer. */
+  open?: true;
+}
+
+const FIXED: readonly Route[] = [
+  { method: 'GET', path: '/health', target: 'status', open: true },
+  { method: 'POST', path: '/tools/get_operation', target: 'status' },
+  { method: 'GET', path: '/operations', target: 'status' },
+  { method: 'GET', path: '/operations/{id}', target: 'status' },
+  { method: 'GET', path: '/audit', target: 'status' },
+  { method: 'GET', path: '/tools', target: 'control' },
+  // Whatever no tool's own route takes, so that a made-up name gets a proper answer and counts against the run.
+  { method: 'POST', path: '/tools/{name}', target: 'control' },
+  { method: 'POST', path: '/tools/{name}/prepare', target: 'control' },
+  { method: 'POST', path: '/operations/{id}/cancel', target: 'control' },
+  { method: 'POST', path: '/operations/{id}/approve', target: 'control' },
+  { method: 'POST', path: '/operations/{id}/deny', target: 'control' },
+  { method: 'POST', path: '/operations/{id}/resolve', target: 'control' },
+  { method: 'POST', path: '/runs', target: 'control' },
+  { method: 'GET', path: '/runs/{id}', target: 'control' },
+  { method: 'POST', path: '/mcp', target: 'mcp' },
+  // MCP clients try these two, and expect a 405 from a server with no streams or sessions.
+  { method: 'GET', path: '/mcp', target: 'mcp' },
+  { method: 'DELETE', path: '/mcp', target: 'mcp' },
+  { method: 'GET', path: '/.well-known/oauth-protected-resource', target: 'mcp', open: true },
+  { method: 'GET', path: '/.well-known/oauth-protected-resource/mcp', target: 'mcp', open: true },
+  { method: 'GET', path: '/openapi.json', target: 'mcp' },
+  // A deployment without the console leaves out the routes with this target.
+  { method: 'GET', path: '/console', target: 'console', open: true },
+  { method: 'GET', path: '/console/{file+}', target: 'console', open: true },
+];
+
+/** The one route table, which both the CDK construct and the local gateway serve. */
+export function routeTable(catalog: readonly CatalogEntry[]): Route[] {
+  const own = catalog.flatMap(({ name }): Route[] => [
+    { method: 'POST', path: `/tools/${name}`, target: { tool: name } },
+    { method: 'POST', path: `/tools/${name}/prepare`, target: { tool: name } },
+  ]);
+  return [...own, ...FIXED];
+}

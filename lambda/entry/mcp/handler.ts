@@ -1,0 +1,48 @@
+import { problemFor } from '../../engine/faults.ts';
+import { toolsFor } from '../../engine/tool-list.ts';
+import type { CatalogEntry } from '../../model/catalog.ts';
+import { withInvocation } from '../../runtime/invocation.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { callerScope } from '../http/caller.ts';
+import { type HttpHandler, httpHandler, ok } from '../http/middleware.ts';
+import { problemReply, toResponse } from '../http/reply.ts';
+import { openApiDocument } from '../openapi/document.ts';
+import { bearerChallenge, METADATA_PATH, resourceMetadata } from './discovery.ts';
+import { serveMcp } from './endpoint.ts';
+import { baseUrl } from './public-url.ts';
+
+export interface McpOptions {
+  /** The issuers at which MCP clients can get a token. */
+  authorizationServers: string[];
+  /** Origins, besides the API's own, that may call `/mcp`. Requests with no Origin header always may. */
+  allowedOrigins?: string[];
+  /** The API's base URL, where it differs from the one that the gateway sees. */
+  publicUrl?: string;
+}
+
+/** The MCP Lambda: `/mcp`, its OAuth metadata, and `/openapi.json`. It holds no tool's code. */
+export function createMcpHandler(catalog: readonly CatalogEntry[], runtime: Runtime, options: McpOptions): HttpHandler {
+  const { authorizationServers, allowedOrigins = [], publicUrl } = options;
+  const openApi = httpHandler(runtime, async ({ request }) =>
+    ok(openApiDocument(await toolsFor(request, catalog), baseUrl(request.event, publicUrl))),
+  );
+
+  return async (event, context) => {
+    if (event.resource === '/openapi.json') return openApi(event, context);
+    const base = baseUrl(event, publicUrl);
+    if (event.resource.startsWith(METADATA_PATH)) {
+      return toResponse(await ok(resourceMetadata(base, authorizationServers)));
+    }
+    // Outside the Middy stack, whose answer at the deadline is "no effect": only the tool could say that.
+    return withInvocation(runtime, context, async (invocation) => {
+      try {
+        const request = { ...invocation, event, scope: callerScope(event, runtime.now()) };
+        return await serveMcp(request, catalog, [new URL(base).origin, ...allowedOrigins]);
+      } catch (error) {
+        const response = toResponse(problemReply(problemFor(invocation, error)));
+        if (response.statusCode !== 401) return response;
+        return { ...response, headers: { ...response.headers, 'www-authenticate': bearerChallenge(base) } };
+      }
+    });
+  };
+}

@@ -1,8 +1,0 @@
-import { type Archive, archiveExpired } from '../archive/archive.ts';
-import type { Telemetry } from '../runtime/telemetry.ts';
-import { type StreamHandler, streamHandler } from './stream.ts';
-
-/** The archive Lambda, which reads the table's stream. */
-export function createArchiveHandler(archive: Archive, telemetry: Telemetry): StreamHandler {
-  return streamHandler(telemetry, (record, signal) => archiveExpired(archive, record, signal));
-}

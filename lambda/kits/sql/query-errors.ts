@@ -1,0 +1,43 @@
+import { clip, invalidFields, Problem } from '../../model/problem.ts';
+import { UpstreamFailure } from '../../tools/errors.ts';
+import { isPassingState, ReplyTooLarge, sqlState } from './database.ts';
+import { listTables, type VisibleTable } from './tables.ts';
+
+const MAX_MESSAGE_LENGTH = 1_000;
+
+export const queryProblem = (message: string) =>
+  invalidFields('invalid_arguments', [{ path: 'sql', message: clip(message, MAX_MESSAGE_LENGTH) }]);
+
+export const tooSlow = () => queryProblem('The query took too long. Filter earlier, or join less');
+
+export const tooWide = () =>
+  new Problem('too_large', 'A single row is too large. Select fewer columns, or shorten values with left(value, 200).');
+
+/** The database is set up so that the tool must not run. Only the log says how. */
+export class UnsafeDatabase extends Error {
+  override readonly name = 'UnsafeDatabase';
+}
+
+/** A data error quotes the value that it met, which may be from a row that a policy was about to hide. */
+const withoutData = (message: string, sql: string) =>
+  message.replace(/"(.*)"/s, (whole, value: string) => (sql.includes(value) ? whole : '(a value)'));
+
+/** Sorts an error from running the model's query. Only what is about the query itself reaches the model. */
+export function explain(error: unknown, sql: string, tables: VisibleTable[]): unknown {
+  if (error instanceof ReplyTooLarge) return tooWide();
+  const state = sqlState(error);
+  if (!state) return error;
+  const { message } = error as Error;
+  if (state === '57014') return tooSlow();
+  if (state === '42703') return queryProblem(`${clip(message, 200)}. You can read ${listTables(tables)}`);
+  if (state.startsWith('22')) return queryProblem(withoutData(message, sql));
+  // Unsupported features, cardinality, syntax and types, and program limits. A missing privilege is the operator's.
+  return /^(0A|21|42|54)/.test(state) && state !== '42501' ? queryProblem(message) : error;
+}
+
+/** Tells a database that is out of reach, and worth another try, from one that is set up wrongly. */
+export function asFault(error: unknown): unknown {
+  const state = sqlState(error);
+  if (error instanceof Problem || error instanceof UnsafeDatabase || (state && !isPassingState(state))) return error;
+  return new UpstreamFailure('The database did not answer.', { cause: error });
+}

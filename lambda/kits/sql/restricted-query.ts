@@ -1,0 +1,56 @@
+import type { ToolContext } from '../../tools/context.ts';
+import type { SqlDatabase } from './database.ts';
+import { asFault, explain, tooSlow } from './query-errors.ts';
+import { checkRole } from './role-check.ts';
+import { type Caps, fetchRows, type Rows } from './rows.ts';
+import type { VisibleTable } from './tables.ts';
+import { inTransaction } from './transaction.ts';
+
+// The second of the two limits: whatever the SELECT says, it runs read-only, briefly, and under row-level security.
+
+const SETTINGS = {
+  // A bare function, operator or type is then the built-in one that the entry check took it for.
+  search_path: 'pg_catalog',
+  // With this off, the server would end a string somewhere else than the parser did.
+  standard_conforming_strings: 'on',
+  timezone: 'UTC',
+  // Compiling takes longer than most of these queries, and the statement timeout cannot interrupt it.
+  jit: 'off',
+};
+
+/** Room for the protocol's framing and the role check, on top of the rows. */
+const OVERHEAD_BYTES = 1_048_576;
+/** How long the server has to report its own timeout, before the connection is closed on it. */
+const GRACE_MS = 750;
+
+export interface RestrictedQuery {
+  select: string;
+  tables: VisibleTable[];
+  caps: Caps;
+  timeoutMs(): number;
+}
+
+export function runRestricted(
+  database: SqlDatabase,
+  { scope, signal }: Pick<ToolContext, 'scope' | 'signal'>,
+  { select, tables, caps, timeoutMs }: RestrictedQuery,
+): Promise<Rows> {
+  const maxBytes = caps.bytes + OVERHEAD_BYTES;
+  return inTransaction(
+    database,
+    { scope, signal, access: 'READ ONLY', timeoutMs, settings: SETTINGS, maxBytes },
+    async (transaction) => {
+      await checkRole(transaction, tables);
+      const timer = setTimeout(() => transaction.abandon(tooSlow()), timeoutMs() + GRACE_MS);
+      try {
+        return await fetchRows(transaction, select, caps);
+      } catch (error) {
+        throw explain(error, select, tables);
+      } finally {
+        clearTimeout(timer);
+      }
+    },
+  ).catch((error: unknown) => {
+    throw asFault(error);
+  });
+}

@@ -1,0 +1,70 @@
+import type * as z from 'zod';
+import { digestOf } from '../../model/digest.ts';
+import type { OperationContext } from '../../tools/context.ts';
+import type {
+  Awaitable,
+  Definition,
+  ExternalBehaviour,
+  OperationBehaviour,
+  ProviderAnswer,
+} from '../../tools/definition.ts';
+import { storable } from '../../tools/results.ts';
+import { externalTool } from '../../tools/tool.ts';
+import type { SqlDatabase } from './database.ts';
+import { statementClock } from './transaction.ts';
+import { type Attempt, lookUp, type Query, send } from './write.ts';
+
+/** The context of a SQL write. */
+export interface SqlWriteContext extends OperationContext {
+  /** Runs one statement in the operation's transaction. Values go in `values`, as `$1`, `$2` and so on. */
+  readonly query: Query;
+}
+
+interface SqlWriteBehaviour<Args, Result>
+  extends OperationBehaviour<Args>,
+    Pick<ExternalBehaviour<Args, Result, undefined>, 'background' | 'maxAttempts'> {
+  /** The primary, holding the table of `EXECUTIONS_DDL`. */
+  database: SqlDatabase;
+  /** Makes the change through `context.query`. It can run more than once and commit once, so it must do nothing else. */
+  run(args: Args, context: SqlWriteContext): Awaitable<Result>;
+}
+
+/** Nothing is sent later than this after the first attempt, so it is the least time that a row must be kept. */
+const RESEND_SECONDS = 24 * 60 * 60;
+
+/**
+ * Defines a tool that changes a PostgreSQL database once. The change commits together with an execution row, which
+ * stops a second attempt and answers for the first. Throw `Rejected` from `run` when the business says no.
+ */
+export function sqlWriteTool<
+  const Name extends string,
+  Input extends z.ZodObject,
+  Output extends z.ZodObject,
+  Bound extends keyof z.input<Input> & string = never,
+  Injected extends keyof z.input<Input> & string = never,
+>(
+  options: Omit<Definition<Name, Input, Output, Bound, Injected>, 'usesToken'> &
+    SqlWriteBehaviour<z.output<Input>, z.input<Output>>,
+) {
+  const { database, run, ...definition } = options;
+  if (typeof run !== 'function') throw new Error(`Tool "${options.name}": it needs a run function.`);
+  type Answer = Promise<ProviderAnswer<z.input<Output>>>;
+
+  function attempt(args: unknown, { scope, signal, operationId }: OperationContext): Attempt {
+    const { tenantId, userId } = scope;
+    const execution = { tenantId, operationId, userId, tool: options.name, digest: digestOf(args) };
+    return { database, scope, signal, execution, timeoutMs: statementClock(options.timeoutSeconds) };
+  }
+
+  return externalTool<Name, Input, Output, undefined, Bound, Injected>({
+    ...definition,
+    provider: { keyLifetimeSeconds: RESEND_SECONDS },
+    send: (args, context) =>
+      send(attempt(args, context), async (query) => {
+        const result = await run(args, Object.freeze({ ...context, query }));
+        // Checked while it can still be rolled back, and stripped before it is stored.
+        return storable(await options.output.parseAsync(result), 'The result');
+      }) as Answer,
+    lookup: (args, context) => lookUp(attempt(args, context)) as Answer,
+  });
+}

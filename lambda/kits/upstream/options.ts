@@ -1,0 +1,47 @@
+import type * as z from 'zod';
+import type { OperationContext } from '../../tools/context.ts';
+import type { Args, Awaitable, Definition, ExternalBehaviour, ProviderAnswer } from '../../tools/definition.ts';
+import type { Connection, UpstreamError } from './call.ts';
+import type { FieldOptions, Injections } from './fields.ts';
+
+/** What all of one server's tools share. */
+export interface ServerOptions extends Connection {
+  /** Your name for the server, such as `'the CRM'`. Its results are marked as untrusted, and as coming from this. */
+  source: string;
+  /** Each is given to the tools that declare a field of that name, and to no other. */
+  inject?: Injections;
+}
+
+interface Common extends FieldOptions, Pick<Definition, 'requires' | 'bound' | 'timeoutSeconds'> {
+  /** By default the server's name for the tool, with `_` for each character that a name cannot hold. */
+  name?: string;
+  /** Replaces the server's description. */
+  description?: string;
+  /** Replaces the server's output schema. It is applied to the structured result, or else to `{ text }`. */
+  output?: z.ZodObject;
+  /** Lets `headers` call `context.bearerToken()`. Not allowed for work that can outlive the request. */
+  usesToken?: boolean;
+}
+
+export interface ReadOptions extends Common {
+  /** Your word that the tool changes nothing. The server's own annotations are never taken for it. */
+  kind: 'read';
+}
+
+export interface ExternalOptions
+  extends Common,
+    Pick<
+      ExternalBehaviour<Args, unknown, undefined>,
+      'subject' | 'approval' | 'version' | 'background' | 'maxAttempts'
+    > {
+  kind?: 'external';
+  /** Your word that this error means that nothing happened. Any other error leaves the outcome unknown. */
+  isRefusal?(error: UpstreamError): boolean;
+  /** Your word that the server deduplicates by this field, for this long. The field gets the operation's id. */
+  idempotencyKey?: { field: string; lifetimeSeconds: number };
+  /** Asks what became of the operation. `call` sends exactly the arguments given to another imported tool. */
+  lookup?(
+    args: Args,
+    context: OperationContext & { call(tool: string, args: Args): Promise<{ text: string; structured: unknown }> },
+  ): Awaitable<ProviderAnswer<Args>>;
+}

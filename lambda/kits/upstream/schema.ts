@@ -1,0 +1,141 @@
+import * as z from 'zod';
+import { clip } from '../../model/problem.ts';
+import { MAX_DEPTH } from '../../schema/depth.ts';
+import type { JsonSchema } from '../../schema/json-schema.ts';
+import { keepOnly } from '../../schema/keywords.ts';
+
+/** References can multiply a small schema without end. */
+const MAX_NODES = 5_000;
+const MAX_DESCRIPTION = 2_000;
+
+/** Characters that a model reads and a person does not see. */
+export const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Default_Ignorable_Code_Point}]/gu;
+
+export const readable = (text: string) => clip(text.replaceAll(INVISIBLE, '').trim(), MAX_DESCRIPTION);
+
+const Type = z.enum(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
+const Child = z.union([z.boolean(), z.record(z.string(), z.unknown())]);
+const Children = z.array(Child).min(1);
+const Count = z.int().nonnegative();
+
+/** The keywords that are read. The server is left to enforce any other. */
+const Node = z
+  .object({
+    $ref: z.string(),
+    type: z.union([Type, z.array(Type).min(1)]),
+    description: z.string(),
+    default: z.unknown(),
+    // OpenAPI 3.0's way to allow null, which servers that are generated from such a document keep.
+    nullable: z.unknown(),
+    enum: z.array(z.unknown()),
+    const: z.unknown(),
+    properties: z.record(z.string(), Child),
+    required: z.array(z.string()),
+    additionalProperties: Child,
+    items: z.union([Child, z.array(Child)]),
+    prefixItems: Children,
+    anyOf: Children,
+    oneOf: Children,
+    allOf: Children,
+    minimum: z.number(),
+    maximum: z.number(),
+    exclusiveMinimum: z.number(),
+    exclusiveMaximum: z.number(),
+    multipleOf: z.number().positive(),
+    minLength: Count,
+    maxLength: Count,
+    minItems: Count,
+    maxItems: Count,
+    uniqueItems: z.boolean(),
+    pattern: z.string(),
+    format: z.string(),
+  })
+  .partial();
+
+/** Syntax of Python, Go, Rust and Java, or of JavaScript's `u` flag, that a plain RegExp refuses or reads otherwise. */
+const OTHER_DIALECT = /\\[pPux]\{|\\[AZz]|\[:[a-z]+:\]|\(\?[a-zA-Z>]/;
+
+/** Whether zod enforces the keyword as a server would. Otherwise it is only described. Defaults are the server's to fill. */
+function enforced(keyword: string, value: unknown): boolean {
+  if (keyword === 'format') return ['date', 'date-time', 'uri'].includes(String(value));
+  if (keyword === 'pattern') return !OTHER_DIALECT.test(String(value));
+  return keyword !== 'default' && keyword !== 'uniqueItems';
+}
+
+function merged(a: JsonSchema, b: JsonSchema): JsonSchema {
+  if (!a.properties && !b.properties) return { ...a, ...b };
+  const required = [...(a.required ?? []), ...(b.required ?? [])];
+  return { type: 'object', ...a, ...b, properties: { ...a.properties, ...b.properties }, required };
+}
+
+/** One object with the fields of every form. Which of them go together is left to the server. */
+export function withForms(object: JsonSchema, forms: JsonSchema[]): JsonSchema {
+  const fields = [...grouped(forms)];
+  const properties = fields.map(([name, each]) => [name, each.length === 1 ? each[0] : { anyOf: each }]);
+  return fields.length > 0 ? merged({ properties: Object.fromEntries(properties) }, object) : object;
+}
+
+function grouped(forms: JsonSchema[]): Map<string, JsonSchema[]> {
+  const fields = new Map<string, JsonSchema[]>();
+  for (const [name, field] of forms.flatMap((form) => Object.entries(form.properties ?? {}))) {
+    fields.set(name, [...(fields.get(name) ?? []), field]);
+  }
+  return fields;
+}
+
+function target(root: unknown, reference: string): unknown {
+  const [start, ...steps] = reference.split('/');
+  if (start !== '#') return undefined;
+  const keys = steps.map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));
+  return keys.reduce((node, key) => (Object.hasOwn(Object(node), key) ? Object(node)[key] : undefined), root);
+}
+
+/** Checks another server's schema, and gives it without references, intersections or unknown keywords. */
+export function plainSchema(root: unknown): JsonSchema {
+  let nodes = 0;
+  function visit(source: unknown, path: string[], depth: number): JsonSchema {
+    const refuse = (reason: string) =>
+      new Error(`${path.length > 0 ? `at ${clip(path.join('.'), 80)}, ` : ''}${reason}`);
+    if (depth > MAX_DEPTH) throw refuse('it is recursive, or nested too deeply.');
+    if (++nodes > MAX_NODES) throw refuse(`it has more than ${MAX_NODES} parts.`);
+    if (typeof source === 'boolean') return source ? {} : { enum: [] };
+    const parsed = Node.safeParse(source);
+    if (!parsed.success) throw refuse(`${parsed.error.issues[0]?.path.join('.') || 'it'} is not valid JSON Schema.`);
+
+    const {
+      $ref,
+      allOf = [],
+      anyOf,
+      oneOf,
+      properties,
+      additionalProperties,
+      items,
+      prefixItems,
+      ...own
+    } = parsed.data;
+    const child = (each: unknown, name?: string) => visit(each, name === undefined ? path : [...path, name], depth + 1);
+    const node = keepOnly(own, enforced);
+    // zod's own check refuses real addresses, such as r&d@example.com.
+    if (own.format === 'email') node.pattern ??= '^[^\\s@]+@[^\\s@]+$';
+    if (node.description) node.description = readable(node.description);
+    if (properties) {
+      node.type ??= 'object';
+      node.properties = Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, child(each, name)]));
+    }
+    if (additionalProperties !== undefined)
+      node.additionalProperties = additionalProperties && child(additionalProperties);
+    const tuple = prefixItems ?? (Array.isArray(items) ? items : undefined);
+    if (tuple) node.prefixItems = tuple.map((each) => child(each));
+    if (items !== undefined && !Array.isArray(items)) node.items = items && child(items);
+
+    const referred = $ref === undefined ? [] : [target(root, $ref)];
+    if (referred.includes(undefined)) throw refuse(`the reference ${$ref} is not to a part of this schema.`);
+    const whole = [...[...referred, ...allOf].map((each) => child(each)), node].reduce(merged);
+    const forms = (anyOf ?? oneOf)?.map((each) => child(each));
+    if (!forms) return whole;
+    if (whole.type === 'object') return withForms(whole, forms);
+    const { description, ...shared } = whole;
+    return { description, anyOf: forms.map((form) => merged(shared, form)) };
+  }
+  return visit(root, [], 0);
+}

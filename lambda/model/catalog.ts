@@ -1,0 +1,64 @@
+import type { JsonSchema } from '../schema/json-schema.ts';
+import { hasBinding, type Run } from './run.ts';
+import type { Scope } from './scope.ts';
+
+/** What is known about a tool without its code. Plain JSON, so that it can be bundled into other functions. */
+export interface CatalogEntry {
+  name: string;
+  kind: 'read' | 'write' | 'external';
+  description: string;
+  /** As the model sees it. */
+  inputSchema: JsonSchema;
+  outputSchema: JsonSchema;
+  requires: { scopes: readonly string[]; roles: readonly string[] };
+  /** The bindings that a run must have for this tool. */
+  bindings: readonly string[];
+  version: string;
+  timeoutSeconds: number;
+  background: boolean;
+  /** How long an approval may wait, if the tool ever needs one. */
+  approvalSeconds?: number;
+  keyLifetimeSeconds?: number;
+}
+
+/** Built in, and served by the status Lambda. */
+export const GET_OPERATION: CatalogEntry = {
+  name: 'get_operation',
+  kind: 'read',
+  description:
+    'Find out what really happened to an earlier call, by its operationId. Use it when a call was still in progress, ' +
+    'awaiting approval or of unknown outcome, before telling the user that it worked or failed. It changes nothing.',
+  inputSchema: {
+    type: 'object',
+    properties: { operationId: { type: 'string', description: 'The id from the earlier answer; it starts with op_.' } },
+    required: ['operationId'],
+    additionalProperties: false,
+  },
+  outputSchema: {
+    type: 'object',
+    properties: { status: { type: 'string' }, operationId: { type: 'string' }, message: { type: 'string' } },
+    required: ['status', 'operationId', 'message'],
+  },
+  requires: { scopes: [], roles: [] },
+  bindings: [],
+  version: '1',
+  timeoutSeconds: 10,
+  background: false,
+};
+
+/** Why this caller may not use the tool, if so. Both the tool list and the call itself ask this. */
+export function whyForbidden({ name, requires, bindings }: CatalogEntry, scope: Scope, run?: Run): string | undefined {
+  const missingScope = requires.scopes.find((each) => !scope.oauthScopes.includes(each));
+  if (missingScope) return `${name} needs a token with the scope ${missingScope}.`;
+  if (requires.roles.length > 0 && !requires.roles.some((role) => scope.roles.includes(role))) {
+    return `${name} needs the role ${requires.roles.join(' or ')}.`;
+  }
+  if (!run) return undefined;
+  if (run.tools && !run.tools.includes(name)) return `${name} is not one of this run's tools.`;
+  const unbound = bindings.find((binding) => !hasBinding(run.bindings, binding));
+  return unbound && `${name} needs a run with the binding ${unbound}.`;
+}
+
+export function usableTools(catalog: readonly CatalogEntry[], scope: Scope, run?: Run): CatalogEntry[] {
+  return [...catalog.filter((entry) => !whyForbidden(entry, scope, run)), GET_OPERATION];
+}

@@ -1,0 +1,134 @@
+import type { ExternalTool } from '../tools/tool.ts';
+import { type Ending, factsOf, noted, type Started, type Unstarted } from './operation.ts';
+
+// The state of an external effect, and its pure transitions. evidence.ts holds those that follow a provider's answer.
+
+/** A provider's conclusive word on an operation. */
+export type Verdict = Exclude<Ending, { status: 'cancelled' }>;
+
+export interface Effect {
+  startedAt: number;
+  reservation: unknown;
+  /** Rises with every lease. A worker whose fence is not the record's may add evidence, and nothing else. */
+  fence: number;
+  /** Random, and set while a worker holds the lease. */
+  attemptId?: string;
+  /** The end of the lease or the backoff. Nobody may take the operation before it. */
+  heldUntil: number;
+  /** When the sweeper should hand it out. Absent while it waits for a person. */
+  dueAt?: number;
+  /**
+   * What the provider may have seen. It is written before sending, so that a crash leaves the truth behind:
+   * `first` is a lease under which the first request may go out, and whoever takes over reads that as `unknown`.
+   */
+  exposure: 'none' | 'first' | 'unknown' | 'pending';
+  /** No request that the provider may have acted on is older than this. */
+  exposedAt?: number;
+  /** The provider's handle on a pending operation. */
+  reference?: string;
+  attempts: number;
+  /** Kept until it has been committed with the closing writes. */
+  verdict?: Verdict;
+  closingFailures: number;
+  /** Leases in a row, before this one, whose worker died without a word. */
+  abandoned: number;
+  /** Times that the sweeper has handed it out since a worker last took it. */
+  handoffs: number;
+}
+
+const DEFAULT_MAX_ATTEMPTS = 8;
+const MAX_ABANDONED_LEASES = 4;
+/** A lease outlasts its function's timeout by this much, to allow for clocks that disagree. */
+const LEASE_MARGIN_MS = 10_000;
+const FIRST_BACKOFF_MS = 2_000;
+const MAX_BACKOFF_MS = 15 * 60_000;
+/** Time for a queued invocation to arrive before the sweeper hands the work out again. */
+const HANDOFF_MS = 30_000;
+
+export const maxAttempts = (tool: ExternalTool) => tool.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
+const leaseMs = (tool: ExternalTool) => tool.entry.timeoutSeconds * 1000 + LEASE_MARGIN_MS;
+
+export const withEffect = (operation: Started, changes: Partial<Effect>): Started => ({
+  ...operation,
+  effect: { ...operation.effect, ...changes },
+});
+
+/** The intent, which commits with the tool's reservation. Unless it is background work, this invocation holds the lease. */
+export function beginEffect(
+  operation: Unstarted,
+  tool: ExternalTool,
+  reservation: unknown,
+  attemptId: string,
+  now: number,
+): Started {
+  const effect: Effect = {
+    startedAt: now,
+    reservation,
+    fence: 0,
+    heldUntil: 0,
+    dueAt: now + HANDOFF_MS,
+    exposure: 'none',
+    attempts: 0,
+    closingFailures: 0,
+    abandoned: 0,
+    handoffs: 0,
+  };
+  const started = noted<Started>(
+    { ...factsOf(operation), status: 'processing', work: operation.work, effect },
+    { at: now, event: 'processing' },
+  );
+  return tool.background ? started : lease(started, tool, attemptId, now);
+}
+
+/** Whether a worker may take the lease now. */
+export const isFree = ({ effect }: Started, now: number) => effect.dueAt !== undefined && effect.heldUntil <= now;
+
+/** Counted at takeover, because a worker that crashes never reaches the commit that enforces the other limits. */
+const abandonedLeases = ({ effect }: Started) => (effect.attemptId ? effect.abandoned + 1 : 0);
+
+export const keepsKillingWorkers = (operation: Started) => abandonedLeases(operation) >= MAX_ABANDONED_LEASES;
+
+/** Gives the operation to one worker, and fences off every earlier one. */
+export function lease(operation: Started, tool: ExternalTool, attemptId: string, now: number): Started {
+  const { fence, exposure, exposedAt, attempts } = operation.effect;
+  const heldUntil = now + leaseMs(tool);
+  const leased = withEffect(operation, {
+    fence: fence + 1,
+    attemptId,
+    heldUntil,
+    dueAt: heldUntil,
+    exposure: ({ none: 'first', first: 'unknown', unknown: 'unknown', pending: 'pending' } as const)[exposure],
+    exposedAt: exposedAt ?? now,
+    attempts: attempts + 1,
+    abandoned: abandonedLeases(operation),
+    handoffs: 0,
+  });
+  return noted(leased, { at: now, event: 'attempt', fence: fence + 1 });
+}
+
+/** Whether another request is safe: the provider has seen none, or will still know the key when this one arrives. */
+export function maySend({ effect }: Started, tool: ExternalTool, now: number): boolean {
+  if (effect.verdict || effect.exposure === 'pending') return false;
+  if (effect.exposure !== 'unknown') return true;
+  const keys = tool.provider.keyLifetimeSeconds;
+  const remembered = keys !== false && now + leaseMs(tool) < (effect.exposedAt ?? 0) + keys * 1000;
+  return remembered && effect.attempts <= maxAttempts(tool);
+}
+
+/** Gives up the lease, and comes due again after a wait that grows threefold with each attempt. */
+export function backOff(operation: Started, now: number): Started {
+  const heldUntil = now + Math.min(FIRST_BACKOFF_MS * 3 ** (operation.effect.attempts - 1), MAX_BACKOFF_MS);
+  return withEffect(operation, { attemptId: undefined, heldUntil, dueAt: heldUntil });
+}
+
+/** Counts one handoff by the sweeper, and doubles the wait before the next. */
+export function handOff(operation: Started, now: number): Started {
+  const { handoffs } = operation.effect;
+  return withEffect(operation, { handoffs: handoffs + 1, dueAt: now + HANDOFF_MS * 2 ** handoffs });
+}
+
+/** Leaves the operation to a person. Any worker still out there is fenced off, and nothing is sent again. */
+export function toReview(operation: Started, note: string, now: number): Started {
+  const parked = withEffect(operation, { fence: operation.effect.fence + 1, attemptId: undefined, dueAt: undefined });
+  return noted<Started>({ ...parked, status: 'needs_review' }, { at: now, event: 'needs_review', note });
+}

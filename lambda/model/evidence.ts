@@ -1,0 +1,89 @@
+import type { ProviderAnswer } from '../tools/definition.ts';
+import type { BoundedResult } from '../tools/results.ts';
+import type { ExternalTool } from '../tools/tool.ts';
+import { backOff, maxAttempts, maySend, toReview, type Verdict, withEffect } from './effect.ts';
+import { isStarted, MAX_REASON_LENGTH, noted, type Operation, type Started } from './operation.ts';
+import { clip } from './problem.ts';
+
+/** What a send or a lookup learned, with its result already stripped and bounded. */
+export type Evidence = { from: 'send' | 'lookup'; at: number; fence: number } & (
+  | ({ status: 'succeeded' } & BoundedResult)
+  | Exclude<ProviderAnswer<never>, { status: 'succeeded' }>
+);
+
+/** How long a provider may keep an operation pending before a person is asked. */
+const MAX_PENDING_MS = 14 * 86_400_000;
+
+const failure = (code: 'rejected' | 'upstream_failure', reason: string): Verdict => ({
+  status: 'failed',
+  code,
+  reason: clip(reason, MAX_REASON_LENGTH),
+});
+
+/** The evidence's word on the operation itself, which holds whatever came before. */
+export function verdictOf(evidence: Evidence): Verdict | undefined {
+  if (evidence.status === 'succeeded')
+    return { status: 'succeeded', result: evidence.result, truncated: evidence.truncated };
+  return evidence.status === 'refused' && evidence.final ? failure('rejected', evidence.reason) : undefined;
+}
+
+export function detailOf(evidence: Evidence): string | undefined {
+  if (evidence.status === 'succeeded') return JSON.stringify(evidence.result);
+  if (evidence.status === 'pending') return evidence.reference;
+  return evidence.status === 'refused' ? evidence.reason : evidence.detail;
+}
+
+/** Adds evidence from any worker, fenced out or not. It never changes the status. */
+export function withEvidence<T extends Operation>(operation: T, evidence: Evidence): T {
+  const { from, status, at, fence } = evidence;
+  const recorded: Operation = noted(operation, { at, event: `${from}_${status}`, fence, detail: detailOf(evidence) });
+  if (!isStarted(recorded)) return recorded as T;
+  const { effect } = recorded;
+  const found = verdictOf(evidence);
+  // An effect that was seen to happen cannot be argued away.
+  const verdict = effect.verdict?.status === 'succeeded' ? effect.verdict : (found ?? effect.verdict);
+  return withEffect(recorded, {
+    verdict,
+    ...(found && { dueAt: effect.dueAt ?? at }),
+    ...(evidence.status === 'pending' && { exposure: 'pending', reference: evidence.reference ?? effect.reference }),
+  }) as T;
+}
+
+/** What the lease holder concludes: a verdict to commit, a wait, or review. `sent` is its own send, if it made one. */
+export function conclude(operation: Started, tool: ExternalTool, sent: Evidence | undefined, now: number): Started {
+  const { effect } = operation;
+  if (effect.verdict) return operation;
+  const attemptsLeft = effect.attempts < maxAttempts(tool);
+
+  if (effect.exposure === 'first' && (!sent || sent.status === 'refused')) {
+    // Nothing that could have taken effect has gone out, so a refusal of the request refuses the operation.
+    if (sent && !sent.retry) return withEffect(operation, { verdict: failure('rejected', sent.reason) });
+    // A later attempt would have no token to send.
+    if (attemptsLeft && !tool.usesToken)
+      return backOff(withEffect(operation, { exposure: 'none', exposedAt: undefined }), now);
+    return withEffect(operation, {
+      verdict: failure('upstream_failure', sent?.reason ?? 'There was never time to send it.'),
+    });
+  }
+
+  if (effect.exposure === 'pending') {
+    if (!tool.lookup)
+      return toReview(operation, 'The provider reported it as pending, and cannot be asked again.', now);
+    const overdue = now > effect.startedAt + MAX_PENDING_MS;
+    return overdue
+      ? toReview(operation, 'It has been pending at the provider for 14 days.', now)
+      : backOff(operation, now);
+  }
+
+  const doubtful = withEffect(operation, { exposure: 'unknown' });
+  if (!tool.lookup && !maySend(doubtful, tool, now)) {
+    return toReview(
+      doubtful,
+      'It may have been sent. The provider cannot be asked, and sending again is not safe.',
+      now,
+    );
+  }
+  return attemptsLeft
+    ? backOff(doubtful, now)
+    : toReview(doubtful, `${effect.attempts} attempts did not settle it.`, now);
+}

@@ -1,0 +1,21 @@
+import type { Owner } from '../storage/layout.ts';
+import { digestOf } from './digest.ts';
+
+// Records are found by these derivations, so they are part of the stored format.
+
+const derive = (...parts: unknown[]) => `op_${digestOf(parts).slice(0, 32)}`;
+
+export const isOperationId = (text: string) => /^op_[0-9a-f]{32}$/.test(text);
+
+/** Independent of tool and arguments, so that reusing a key for something else meets the first record. */
+export const idForKey = ({ tenantId, userId }: Owner, key: string) => derive('key', tenantId, userId, key);
+
+/** The epoch is a run's id, or a window's random one. The digest already fixes the subject. */
+export function idForRequest(
+  { tenantId, userId }: Owner,
+  tool: string,
+  epoch: string,
+  request: { repeatOf?: string; digest: string },
+) {
+  return derive('chain', tenantId, userId, tool, epoch, request.repeatOf ?? null, request.digest);
+}

@@ -1,0 +1,151 @@
+import type { Owner } from '../storage/layout.ts';
+import type { Args } from '../tools/definition.ts';
+import type { BoundedResult } from '../tools/results.ts';
+import type { Approval } from './approval.ts';
+import type { Chain } from './chain.ts';
+import type { Effect } from './effect.ts';
+import { clip } from './problem.ts';
+import type { Scope } from './scope.ts';
+
+//  prepared ─▶ awaiting_approval ─▶ processing ─▶ succeeded | failed
+//      └──────────────┴─▶ cancelled      └─▶ needs_review ─▶ succeeded | failed
+
+/** How the caller said which intent a call belongs to. */
+export type Via = 'key' | 'prepared' | 'run' | 'window';
+
+export interface HistoryEntry {
+  at: number;
+  event: string;
+  /** The person who decided. */
+  by?: string;
+  /** The lease under which a worker acted. */
+  fence?: number;
+  /** A person's words, or our own. */
+  note?: string;
+  /** A provider's words: for operators, never for the model. */
+  detail?: string;
+}
+
+/** What stays true of an operation in every state. */
+interface Facts {
+  id: string;
+  scope: Scope;
+  tool: string;
+  toolVersion: string;
+  digest: string;
+  /** The digest of the subject. */
+  subject: string;
+  via: Via;
+  runId?: string;
+  step?: number;
+  /** For people to read. Injected fields are left out. */
+  arguments: Args;
+  /** Arguments that came from bindings, which only approvers and operators are shown. */
+  concealed?: string[];
+  source?: string;
+  createdAt: number;
+  /** Random, and new with each commit: it names the attempt that wrote this state. */
+  revision: string;
+  history: HistoryEntry[];
+  approval?: Approval;
+  /** The person who ended it, and how. */
+  decision?: { type: 'cancel' | 'deny' | 'resolve'; by: string };
+}
+
+/** What finishing the operation takes. It is dropped when the operation settles. */
+interface Work {
+  input: Args;
+  bindings: Record<string, unknown>;
+  /** The chains that wait on this operation. Nothing else can change them until it settles. */
+  chains: Chain[];
+}
+
+export type FailureCode = 'rejected' | 'upstream_failure';
+export type CancelCode = 'cancelled' | 'stale_approval' | 'expired';
+
+export type Prepared = Facts & { status: 'prepared'; work: Work; expiresAt: number };
+export type Awaiting = Facts & { status: 'awaiting_approval'; work: Work; approval: Approval };
+export type Unstarted = Prepared | Awaiting;
+export type Started = Facts & { status: 'processing' | 'needs_review'; work: Work; effect: Effect };
+export type Open = Unstarted | Started;
+
+export type Ending =
+  | ({ status: 'succeeded' } & BoundedResult)
+  | { status: 'failed'; code: FailureCode; reason: string; fixable?: boolean }
+  | { status: 'cancelled'; code: CancelCode; reason: string };
+
+export type Settled = Facts & Ending & { settledAt: number };
+export type Operation = Open | Settled;
+export type OpenStatus = Open['status'];
+
+/** All that is known of an operation past its retention. */
+export interface Expired {
+  status: 'expired';
+  id: string;
+  scope: Owner;
+}
+
+/** What a read by id can find. */
+export type Recorded = Operation | Expired;
+
+export const PREPARED_SECONDS = 86_400;
+
+export const isSettled = (operation: Operation): operation is Settled => 'settledAt' in operation;
+export const isStarted = (operation: Operation): operation is Started => 'effect' in operation;
+export const isUnstarted = (operation: Operation): operation is Unstarted =>
+  operation.status === 'prepared' || operation.status === 'awaiting_approval';
+
+/** The arguments as the requester, and so the model, may see them. */
+export const ownArguments = ({ arguments: all, concealed }: Operation): Args =>
+  Object.fromEntries(Object.entries(all).filter(([field]) => !concealed?.includes(field)));
+
+/** When the sweeper should next look at the operation. */
+export function dueAt(operation: Operation): number | undefined {
+  if (operation.status === 'prepared') return operation.expiresAt;
+  if (operation.status === 'awaiting_approval') return operation.approval.expiresAt;
+  return isStarted(operation) ? operation.effect.dueAt : undefined;
+}
+
+/** The record is one item, so a long history keeps its beginning and its end. */
+const HISTORY = { first: 20, last: 40, detailLength: 200 };
+export const MAX_REASON_LENGTH = 1_000;
+
+/** The operation with one more entry in its history. */
+export function noted<T extends Operation>(operation: T, entry: HistoryEntry): T {
+  const history = [
+    ...operation.history,
+    { ...entry, detail: entry.detail && clip(entry.detail, HISTORY.detailLength) },
+  ];
+  history.splice(HISTORY.first, history.length - HISTORY.first - HISTORY.last);
+  return { ...operation, history };
+}
+
+/** The facts alone, ready for the next state. */
+export function factsOf(operation: Open): Facts {
+  const { status, work, effect, expiresAt, ...facts } = operation as Open & { effect?: unknown; expiresAt?: unknown };
+  return facts;
+}
+
+/** The only way into a terminal state. It takes no settled operation, so terminal states never change. */
+export function settle(operation: Open, ending: Ending, at: number): Settled {
+  const bounded = 'reason' in ending ? { ...ending, reason: clip(ending.reason, MAX_REASON_LENGTH) } : ending;
+  return noted({ ...factsOf(operation), ...bounded, settledAt: at }, { at, event: ending.status });
+}
+
+export const cancel = (operation: Unstarted, code: CancelCode, reason: string, at: number) =>
+  settle(operation, { status: 'cancelled', code, reason }, at);
+
+/** Cancels an operation that can no longer start. `version` is its tool's today, or undefined if the tool is gone. */
+export function cancelIfLapsed(operation: Unstarted, version: string | undefined, now: number): Settled | undefined {
+  if ((dueAt(operation) ?? now) <= now) {
+    return cancel(
+      operation,
+      'expired',
+      `It was not ${operation.status === 'prepared' ? 'executed' : 'approved'} in time.`,
+      now,
+    );
+  }
+  if (version !== operation.toolVersion)
+    return cancel(operation, 'cancelled', 'Its tool has been changed or removed since.', now);
+  return undefined;
+}

@@ -1,0 +1,71 @@
+import type { Obstacle } from './chain.ts';
+import { type Operation, ownArguments, type Recorded } from './operation.ts';
+import { whatHappened } from './outcome.ts';
+import { clip, Problem } from './problem.ts';
+
+/** The same words for an operation that is missing and one that is someone else's. */
+export const notFound = () =>
+  new Problem(
+    'not_found',
+    'There is no such operation on record. After an unknown outcome this does not prove failure: send the identical request again.',
+  );
+
+export const expired = (operationId: string) =>
+  new Problem(
+    'expired',
+    `Operation ${operationId} ended too long ago to be on record. Nothing ran now, and it cannot run again.`,
+    {
+      operationId,
+    },
+  );
+
+export const unknownOutcome = (operationId: string, cause: unknown) =>
+  new Problem(
+    'unknown_outcome',
+    `It is not known whether operation ${operationId} took effect. Do not tell the user that it worked or failed. ` +
+      'Look it up with get_operation; if it is not found, send the identical call again, which is safe.',
+    { operationId },
+    { cause },
+  );
+
+const about = ({ id, status }: Operation) => ({ operationId: id, operationStatus: status, replayed: false });
+
+/** The arguments, so that the model can tell whether it already has what it wants. The result stays with the lookup. */
+const recap = (operation: Operation) =>
+  `An earlier call to ${whatHappened(operation)} Its arguments were ${clip(JSON.stringify(ownArguments(operation)), 300)}.`;
+
+export const keyMismatch = (operation: Operation) =>
+  new Problem(
+    'operation_mismatch',
+    `${recap(operation)} This call has the same key or id but another tool or other arguments, so nothing was done. ` +
+      'See that operation with get_operation.',
+    about(operation),
+  );
+
+export function blocked({ code, operationId, lastSuccess }: Obstacle, latest: Recorded | undefined): Problem {
+  const known = latest?.status === 'expired' ? undefined : latest;
+  const message = [
+    known ? recap(known) : `An earlier call made operation ${operationId}.`,
+    lastSuccess && `Before that, operation ${lastSuccess} succeeded.`,
+    'This call is about the same thing, so nothing new was done.',
+    known && 'work' in known
+      ? 'Wait for that operation, and check it with get_operation.'
+      : `Use get_operation for its result. Only if the user wants another one as well, call again with repeatOf "${operationId}".`,
+  ];
+  return new Problem(code, message.filter(Boolean).join(' '), known ? about(known) : { operationId });
+}
+
+/** The operation, as it stands, does not allow what was asked. */
+export const conflictWith = (operation: Operation, message: string, cause?: unknown) =>
+  new Problem('conflict', message, about(operation), { cause });
+
+export const wrongState = (operation: Operation, verb: string) =>
+  conflictWith(operation, `${whatHappened(operation)} It cannot be ${verb} now.`);
+
+export const wrongDigest = (operation: Operation) =>
+  conflictWith(operation, "That digest is not this operation's. Read the operation again, and approve what it shows.");
+
+export const contended = () =>
+  new Problem('conflict', 'The data kept changing while this call ran, so nothing was done. Send it again.', {
+    next: 'retry',
+  });

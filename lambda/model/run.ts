@@ -1,0 +1,61 @@
+import { Problem } from './problem.ts';
+
+/** What one run may use. */
+export interface Budget {
+  /** Tool calls, including replayed, invalid and refused ones. */
+  calls: number;
+  /** Rounds of the model, as the `Oncegate-Step` header numbers them. */
+  steps: number;
+  /** Time from the opening of the run. */
+  seconds: number;
+  /** Bytes of answers. Calls already in flight can overshoot it. */
+  outputBytes: number;
+}
+
+/** One user request. It never changes once opened. */
+export interface Run {
+  id: string;
+  tenantId: string;
+  userId: string;
+  requestId?: string;
+  /** The only tools that it may call. */
+  tools?: string[];
+  bindings: Record<string, unknown>;
+  budget: Budget;
+  createdAt: number;
+  expiresAt: number;
+}
+
+export interface RunState {
+  run: Run;
+  used: Omit<Budget, 'seconds'>;
+}
+
+export const isRunId = (text: string) => /^run_[0-9a-f]{32}$/.test(text);
+
+/** A null is no binding: passed on, it would read as an omitted field, and could lift a restriction. */
+export const hasBinding = (bindings: Run['bindings'], name: string) =>
+  Object.hasOwn(bindings, name) && bindings[name] !== null;
+
+export const deadlineOf = (run: Run) => Math.min(run.expiresAt, run.createdAt + run.budget.seconds * 1000);
+
+/** The same words for a run that is missing and one that is someone else's. */
+export const noSuchRun = () => new Problem('not_found', 'There is no such run. Nothing ran now.');
+
+const EARLIER = 'Earlier calls may have taken effect; get_operation still works.';
+
+export const runExpired = () => new Problem('expired', `This run has expired. Nothing ran now. ${EARLIER}`);
+
+/** Why a call could not be charged to a run. */
+export function chargeRefusal(state: RunState | undefined, userId: string, now: number): Problem {
+  if (state?.run.userId !== userId) return noSuchRun();
+  const { run, used } = state;
+  if (run.expiresAt <= now) return runExpired();
+  const { calls, steps, seconds, outputBytes } = run.budget;
+  let spent = `${steps} model steps`;
+  if (used.calls >= calls) spent = `${calls} calls`;
+  else if (used.outputBytes >= outputBytes) spent = `${outputBytes} bytes of output`;
+  else if (deadlineOf(run) <= now) spent = `${seconds} seconds`;
+  const message = `This run has used its budget of ${spent}. Nothing ran now. Stop calling tools, and tell the user where things stand. ${EARLIER}`;
+  return new Problem('budget_exceeded', message);
+}

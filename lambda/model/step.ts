@@ -1,0 +1,40 @@
+import type { Reply } from '../entry/http/reply.ts';
+import type { Operation } from './operation.ts';
+import type { Outcome } from './outcome.ts';
+import type { ProblemCode, ProblemDetails } from './problem.ts';
+
+/** The audit entry of one call. It holds no tokens, bindings or raw arguments. */
+export interface Step {
+  at: string;
+  runId?: string;
+  /** The model's round. */
+  step: number | null;
+  tool: string;
+  userId: string;
+  agentId?: string;
+  argsDigest: string;
+  operationId?: string;
+  /** The outcome's status; or `refused` for a 4xx, `error` for a fault with no effect, and `unknown`. */
+  status: Operation['status'] | 'refused' | 'error' | 'unknown';
+  /** `unfinished` is a call that is still running, or that died. */
+  code?: ProblemCode | 'unfinished';
+  replayed: boolean;
+  dropped: string[];
+}
+
+export type StepResult = Pick<Step, 'status' | 'code' | 'operationId' | 'replayed'>;
+
+/** What the caller was really told. */
+export function resultOf(reply: Reply): StepResult {
+  if (reply.status < 400) {
+    const { status, operationId, replayed } = reply.body as Outcome;
+    return { status, operationId, replayed };
+  }
+  const { code, operationId, operationStatus, replayed = false } = reply.body as ProblemDetails & { code: ProblemCode };
+  const ended = operationStatus === 'failed' || operationStatus === 'cancelled';
+  let status: Step['status'] = reply.status < 500 ? 'refused' : 'error';
+  if (code === 'unknown_outcome') status = 'unknown';
+  else if (ended && code !== 'operation_mismatch' && code !== 'conflict') status = operationStatus;
+  else if (code === 'rejected') status = 'failed';
+  return { status, code, operationId, replayed };
+}

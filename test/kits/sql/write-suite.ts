@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import { Rejected, UpstreamFailure } from 'oncegate';
+import { describe, expect, test } from 'vitest';
+import { NEIGHBOUR, startGate } from '../../support/gate.ts';
+import { CREDIT, creditsOf, creditTool, executionsOf, workerContext } from './fixture.ts';
+
+export function writeSuite(server) {
+  const database = server.as('shop_writer');
+  async function start(afterwards = undefined, on = database) {
+    const gate = await startGate({ tools: [creditTool(on, afterwards)] });
+    const key = randomUUID();
+    return { ...gate, call: async (args = CREDIT) => (await gate.customer.call('credit', args, { key })).body };
+  }
+  const fails = (error) => () => Promise.reject(error);
+
+  describe('a SQL write', () => {
+    test('commits once, as the caller, with its stripped result in the execution row', async () => {
+      const { call } = await start();
+      const { operationId, result } = await call();
+      expect(await call()).toMatchObject({ replayed: true, result });
+      expect(await creditsOf(server, operationId)).toEqual([{ id: result.creditId, user_id: '7', cents: 500 }]);
+      expect(await executionsOf(server, operationId)).toEqual([{ status: 'succeeded', result }]);
+    });
+
+    test('answers a second send, and a lookup, from the row', async () => {
+      const tool = creditTool(database);
+      const context = workerContext(randomUUID());
+      expect(await tool.lookup(CREDIT, context)).toMatchObject({ status: 'unknown' });
+      const first = await tool.send(CREDIT, context);
+      expect(first.status).toBe('succeeded');
+      expect(await tool.send(CREDIT, context)).toEqual(first);
+      expect(await tool.lookup(CREDIT, context)).toEqual(first);
+      expect(await creditsOf(server, context.operationId)).toHaveLength(1);
+    });
+
+    test("never gives the row's result to another actor, tool or arguments, and keeps tenants apart", async () => {
+      const tool = creditTool(database);
+      const id = randomUUID();
+      await tool.send(CREDIT, workerContext(id));
+      for (const step of ['send', 'lookup']) {
+        const answers = [
+          await tool[step](CREDIT, workerContext(id, NEIGHBOUR)),
+          await tool[step]({ ...CREDIT, cents: 1 }, workerContext(id)),
+          await creditTool(database, undefined, { name: 'other' })[step](CREDIT, workerContext(id)),
+        ];
+        for (const answer of answers)
+          expect(answer).toEqual({ status: 'refused', final: true, reason: expect.any(String) });
+      }
+      expect(await creditsOf(server, id)).toHaveLength(1);
+      expect(await tool.lookup(CREDIT, workerContext(id, { tenant: '4', user: '7' }))).toMatchObject({
+        status: 'unknown',
+      });
+    });
+
+    test('a rejection undoes the change, and its row stops a late attempt that would have succeeded', async () => {
+      const { call } = await start(fails(new Rejected('The account is frozen.')));
+      const { operationId, code, message } = await call();
+      expect([code, message]).toEqual(['rejected', expect.stringContaining('The account is frozen.')]);
+      expect(await creditTool(database).send(CREDIT, workerContext(operationId))).toEqual({
+        status: 'refused',
+        final: true,
+        reason: 'The account is frozen.',
+      });
+      expect(await creditsOf(server, operationId)).toEqual([]);
+    });
+
+    test.each([
+      ['a bug', CREDIT, fails(new TypeError('oops')), 'oops'],
+      ['a broken constraint', { cents: -1 }, undefined, 'credits_cents_check'],
+      ['a deferred constraint', { cents: 1, account: 'none' }, undefined, 'credits_account_fkey'],
+      ['a result outside the schema', CREDIT, () => ({ creditId: 'one' }), 'creditId'],
+      ['a swallowed SQL error', CREDIT, ({ query }) => query('SELECT 1 / 0').catch(() => ({ creditId: 1 })), 'aborted'],
+      ['a COMMIT of its own', CREDIT, ({ query }) => query('/* now */ commit'), 'must not end'],
+      ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'multiple commands'],
+    ])('%s fails it for good, and only the log says why', async (_, args, afterwards, cause) => {
+      const { call, logs } = await start(afterwards);
+      const body = await call(args);
+      expect(body.operationStatus).toBe('failed');
+      expect(JSON.stringify(body)).not.toContain(cause);
+      expect(logs.find(({ error }) => error).error.message).toContain(cause);
+      expect(await creditsOf(server, body.operationId)).toEqual([]);
+      expect(await executionsOf(server, body.operationId)).toEqual([{ status: 'refused', result: null }]);
+    });
+
+    test.each([
+      ['a deadlock', ({ query }) => query("DO $$ BEGIN RAISE SQLSTATE '40P01'; END $$")],
+      ['a service that is down', fails(new UpstreamFailure('down'))],
+    ])('%s leaves no row, and the next attempt commits', async (_, fault) => {
+      let attempts = 0;
+      const { call, drain } = await start((context) => (++attempts === 1 ? fault(context) : undefined));
+      const { operationId, status } = await call();
+      expect(status).toBe('processing');
+      expect(await executionsOf(server, operationId)).toEqual([]);
+      await drain(1);
+      expect(await call()).toMatchObject({ status: 'succeeded' });
+      expect(await creditsOf(server, operationId)).toHaveLength(1);
+    });
+
+    test('fails once its attempts are used up on a database that it never reached', async () => {
+      const { call, drain } = await start(undefined, { connect: fails(new Error('down')) });
+      await call();
+      await drain(8);
+      expect(await call()).toMatchObject({ code: 'upstream_failure', operationStatus: 'failed' });
+    });
+
+    test("is never called failed when the database goes down with a COMMIT's reply", async () => {
+      let down = false;
+      const flaky = {
+        async connect(options) {
+          if (down) throw new Error('down');
+          const { query, release } = await database.connect(options);
+          return {
+            release: () => release(false),
+            async query(text, values) {
+              const result = await query(text, values);
+              down ||= text === 'COMMIT';
+              if (down) throw new Error('down');
+              return result;
+            },
+          };
+        },
+      };
+      const { call, drain } = await start(undefined, flaky);
+      const { operationId } = await call();
+      await drain(8);
+      expect(await call()).toMatchObject({ status: 'needs_review' });
+      expect(await creditsOf(server, operationId)).toHaveLength(1);
+    });
+  });
+}
