@@ -5,11 +5,12 @@ import type { APIGatewayProxyResult } from 'aws-lambda';
 import { createAuthorizer } from '../lambda/entry/authorizer/handler.ts';
 import { toResponse } from '../lambda/entry/http/reply.ts';
 import { routeTable } from '../lambda/entry/http/routes.ts';
+import { connectStorage } from '../lambda/runtime/dynamodb.ts';
+import type { Runtime } from '../lambda/runtime/runtime.ts';
 import { resolveSettings } from '../lambda/runtime/settings.ts';
 import { system } from '../lambda/runtime/system.ts';
 import type { Telemetry } from '../lambda/runtime/telemetry.ts';
 import { TABLE_LAYOUT } from '../lambda/storage/layout.ts';
-import { connectStorage } from '../lambda/storage/table.ts';
 import { checkRetention, collectTools } from '../lambda/tools/toolset.ts';
 import type { HttpRequest } from './events.ts';
 import { type ContextFactory, createFunctions, type Functions } from './functions.ts';
@@ -33,6 +34,7 @@ export interface DeploymentOptions {
   telemetry: Telemetry;
   now?: () => number;
   contextFor?: ContextFactory;
+  checks?: Runtime['checks'];
   /** Sees each response before it is sent. Returning nothing cuts the connection instead. */
   deliver?(response: APIGatewayProxyResult, request: HttpRequest): APIGatewayProxyResult | undefined;
 }
@@ -57,7 +59,7 @@ function setEnvironment(values: Record<string, string | undefined>): Record<stri
 
 /** Everything that the CDK construct deploys, in this process and on loopback. */
 export async function deployLocally(project: Project, options: DeploymentOptions): Promise<Deployment> {
-  const { dataDir, telemetry, now = system.now, deliver = (response) => response } = options;
+  const { dataDir, telemetry, checks, now = system.now, deliver = (response) => response } = options;
   const tools = [...collectTools(project.tools).values()];
   const catalog = tools.map(({ entry }) => entry);
   const settings = resolveSettings(project.settings);
@@ -76,7 +78,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const db = DynamoDBDocumentClient.from(storage.client);
   const issuer = await openIssuer({ dataDir, now });
   // Local cursors need only outlive a restart, and the signing key's public half does.
-  const runtime = { ...system, ...telemetry, now, settings, storage, cursorKey: JSON.stringify(issuer.jwks) };
+  const runtime = { ...system, ...telemetry, now, settings, storage, checks, cursorKey: JSON.stringify(issuer.jwks) };
   const functions = createFunctions(tools, runtime, options.contextFor);
 
   const services = await project.setup?.({ db, dataDir, now });

@@ -8,8 +8,9 @@ import { createStatusHandler } from '../lambda/entry/status.ts';
 import { createSweeperHandler } from '../lambda/entry/sweeper.ts';
 import { createToolHandler } from '../lambda/entry/tool.ts';
 import { GET_OPERATION } from '../lambda/model/catalog.ts';
-import type { LambdaContext } from '../lambda/runtime/invocation.ts';
-import type { Invoker, Runtime } from '../lambda/runtime/runtime.ts';
+import { beforeDeadline, type LambdaContext } from '../lambda/runtime/invocation.ts';
+import type { Invoker } from '../lambda/runtime/invoker.ts';
+import type { Runtime } from '../lambda/runtime/runtime.ts';
 import type { AnyTool } from '../lambda/tools/tool.ts';
 import { LOCAL_ISSUER } from './issuer.ts';
 
@@ -29,6 +30,12 @@ export const realDeadline: ContextFactory = (_name, timeoutSeconds) => {
   return { getRemainingTimeInMillis: () => Math.floor(deadline - performance.now()) };
 };
 
+/** Like Lambda, this file passes events on without knowing which ones a handler takes. */
+type Handler = (event: never, context: LambdaContext) => Promise<unknown>;
+
+/** Functions share nothing but JSON. */
+const overTheWire = (value: unknown) => JSON.parse(JSON.stringify(value ?? null));
+
 let consoleHandler: HttpHandler | undefined;
 
 /** Bundles the page at its first request, since most starts and tests never ask for it. */
@@ -43,14 +50,13 @@ export function createFunctions(tools: AnyTool[], base: Runtime, contextFor = re
   const queued = new Set<Promise<unknown>>();
   const invoker: Invoker = {
     // As on Lambda, a caller that runs out of time stops waiting, and the function runs on.
-    request: (tool, event, signal) =>
-      new Promise((resolve, reject) => {
-        signal.throwIfAborted();
-        signal.addEventListener('abort', () => reject(signal.reason));
-        invoke(tool === GET_OPERATION.name ? 'status' : { tool }, event).then(resolve, reject);
-      }),
+    async request(tool, message, signal) {
+      signal.throwIfAborted();
+      const target = tool === GET_OPERATION.name ? 'status' : { tool };
+      return overTheWire(await beforeDeadline({ signal }, run(target, overTheWire(message))));
+    },
     async enqueue(name, order) {
-      const work = toolFunction(name)(order)
+      const work = run({ tool: name }, order)
         .catch((error: unknown) => base.log.error('Queued work failed', { tool: name, error }))
         .finally(() => queued.delete(work));
       queued.add(work);
@@ -58,7 +64,7 @@ export function createFunctions(tools: AnyTool[], base: Runtime, contextFor = re
   };
   const runtime = { ...base, invoker };
   const toolHandlers = new Map(tools.map((tool) => [tool.name, { tool, handler: createToolHandler(tool, runtime) }]));
-  const shared: Record<Extract<Target, string>, HttpHandler> = {
+  const shared: Record<Extract<Target, string>, Handler> = {
     status: createStatusHandler(runtime),
     control: createControlHandler(catalog, runtime),
     mcp: createMcpHandler(catalog, runtime, { authorizationServers: [LOCAL_ISSUER] }),
@@ -66,24 +72,15 @@ export function createFunctions(tools: AnyTool[], base: Runtime, contextFor = re
   };
   const sweeper = createSweeperHandler(catalog, runtime);
 
-  function toolFunction(name: string) {
-    const found = toolHandlers.get(name);
-    if (!found) throw new Error(`There is no function for the tool ${name}.`);
-    return (event: Parameters<typeof found.handler>[0]) =>
-      found.handler(event, contextFor(name, found.tool.entry.timeoutSeconds));
-  }
-
-  async function invoke(target: Target, event: APIGatewayProxyEvent): Promise<APIGatewayProxyResult> {
-    const response =
-      typeof target === 'string'
-        ? await shared[target](event, contextFor(target, TIMEOUT_SECONDS[target]))
-        : await toolFunction(target.tool)(event);
-    if (!response) throw new Error('The function gave no response.');
-    return response;
+  async function run(target: Target, event: object): Promise<unknown> {
+    if (typeof target === 'string') return shared[target](event as never, contextFor(target, TIMEOUT_SECONDS[target]));
+    const found = toolHandlers.get(target.tool);
+    if (!found) throw new Error(`There is no function for the tool ${target.tool}.`);
+    return found.handler(event as never, contextFor(target.tool, found.tool.entry.timeoutSeconds));
   }
 
   return {
-    invoke,
+    invoke: (target, event) => run(target, event) as Promise<APIGatewayProxyResult>,
     sweep: () => sweeper({}, contextFor('sweeper', TIMEOUT_SECONDS.sweeper)),
     async idle() {
       while (queued.size > 0) await Promise.all(queued);

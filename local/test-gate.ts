@@ -4,6 +4,7 @@ import { createCaller, type TestCaller } from './caller.ts';
 import { type DeploymentOptions, deployLocally } from './deployment.ts';
 import { type Engine, openEngine } from './dynamodb/engine.ts';
 import { connectionReset, inProcess } from './dynamodb/request-handler.ts';
+import type { Functions } from './functions.ts';
 import type { LocalIdentity } from './issuer.ts';
 import type { Project } from './project.ts';
 
@@ -34,15 +35,17 @@ export interface TestGate {
 
 /** For Oncegate's own tests. */
 export interface Internals
-  extends Pick<DeploymentOptions, 'contextFor' | 'deliver'>,
+  extends Pick<DeploymentOptions, 'contextFor' | 'deliver' | 'checks'>,
     Partial<Pick<Telemetry, 'measure'>> {
   /** Stands between the SDK and DynamoDB. */
   dynamodb?: Engine['call'];
+  /** Is handed the functions, to invoke them as the gateway never would. */
+  deployed?(functions: Functions): void;
 }
 
 export async function openTestGate(project: Project, internals: Internals = {}): Promise<TestGate> {
   const engine = internals.dynamodb ? { call: internals.dynamodb, close: async () => {} } : await openEngine({});
-  const { contextFor, measure = () => {}, deliver = (response) => response } = internals;
+  const { contextFor, checks, measure = () => {}, deliver = (response) => response } = internals;
   const logs: TestGate['logs'] = [];
   const logAt = (level: 'info' | 'warn' | 'error') => (message: string, fields?: object) =>
     void logs.push({ ...fields, level, message });
@@ -53,6 +56,7 @@ export async function openTestGate(project: Project, internals: Internals = {}):
   const deployment = await deployLocally(project, {
     now,
     contextFor,
+    checks,
     telemetry: { log: { info: logAt('info'), warn: logAt('warn'), error: logAt('error') }, measure },
     dynamodb: inProcess(async (action, input) => {
       const reply = await engine.call(action, input);
@@ -73,6 +77,7 @@ export async function openTestGate(project: Project, internals: Internals = {}):
   });
 
   const { url, db, issuer, functions } = deployment;
+  internals.deployed?.(functions);
   return {
     url,
     db,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { AuthorizerContext, Scope } from '../../lambda/model/scope.ts';
+import type { AuthorizerContext } from '../../lambda/entry/http/caller.ts';
+import type { Scope } from '../../lambda/model/scope.ts';
 import { proxyEvent } from '../../local/events.ts';
 
 export const TENANT = '3';

@@ -3,7 +3,8 @@ import type { Operation } from '../../lambda/model/operation.ts';
 import type { Invocation } from '../../lambda/runtime/invocation.ts';
 import { resolveSettings } from '../../lambda/runtime/settings.ts';
 import { system } from '../../lambda/runtime/system.ts';
-import { decode, join, primaryKey } from '../../lambda/storage/layout.ts';
+import { OPERATION } from '../../lambda/storage/codecs.ts';
+import { join, primaryKey } from '../../lambda/storage/layout.ts';
 import { putRecord } from '../../lambda/storage/operations.ts';
 import type { Bundles } from './bundles.ts';
 import { OWN_TABLE, startDatabase } from './database.ts';
@@ -29,7 +30,7 @@ export async function fillStore(bundles: Bundles, size: number) {
 
   async function read(operationId: string): Promise<Operation> {
     const Key = primaryKey(join('op', TENANT, operationId), 'record');
-    return decode((await client.send(new GetItemCommand({ TableName: OWN_TABLE, Key }))).Item ?? {});
+    return OPERATION.decode((await client.send(new GetItemCommand({ TableName: OWN_TABLE, Key }))).Item ?? {});
   }
 
   const original = async (event: unknown) => read((await tool.call<{ operationId: string }>(event)).body.operationId);

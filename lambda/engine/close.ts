@@ -1,45 +1,68 @@
-import { once } from 'node:events';
-import { backOff, toReview, type Verdict, withEffect } from '../model/effect.ts';
-import { noted, type Started, settle } from '../model/operation.ts';
-import { type Invocation, withInvocation } from '../runtime/invocation.ts';
+import type { Verdict } from '../model/effect.ts';
+import { type Operation, type Started, settle } from '../model/operation.ts';
+import { beforeDeadline, type Invocation, withInvocation } from '../runtime/invocation.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import type { ExternalTool } from '../tools/tool.ts';
-import type { Change } from './commit.ts';
+import { type Advanced, advance, type Change, type Transition } from './commit.ts';
+import { isPassing } from './faults.ts';
 import { stageFor } from './tool-code.ts';
 
-const MAX_CLOSING_FAILURES = 3;
+// The one way in which an external operation settles: its verdict commits together with the tool's closing writes.
+
 /** Kept back from the tool's code, so that the verdict is stored even if that code hangs. */
 const VERDICT_MS = 400;
 
-/** The outcome, with the tool's closing writes. */
-export async function close(
-  invocation: ToolInvocation,
-  tool: ExternalTool,
-  operation: Started,
-  verdict: Verdict,
-): Promise<Change> {
-  const ending =
-    verdict.status === 'succeeded' ? { status: verdict.status, result: verdict.result } : { status: verdict.status };
-  const extra = structuredClone({ reservation: operation.effect.reservation, ending, version: operation.toolVersion });
-  const stage = (own: Invocation) =>
-    Promise.race([
-      stageFor({ ...invocation, ...own }, operation, extra, (args, context) => tool.close?.(args, context)),
-      once(own.signal, 'abort').then(() => Promise.reject(new Error('close ran out of time.'))),
-    ]);
-  const deadline = { getRemainingTimeInMillis: invocation.timeLeft };
-  const { writes } = await withInvocation(invocation.runtime, deadline, stage, VERDICT_MS);
-  return { operation: settle(operation, verdict, invocation.runtime.now()), writes };
+/** An operation that is ready to settle. */
+interface Closable {
+  closing: Started;
+  verdict: Verdict;
 }
 
-/** The verdict stays on record, so the next worker only closes; if that keeps failing, a person does. */
-export function closingFailed(operation: Started, error: unknown, now: number): Started {
-  const { fence, closingFailures, verdict } = operation.effect;
-  const failed = noted(withEffect(operation, { closingFailures: closingFailures + 1 }), {
-    at: now,
-    event: 'closing_failed',
-    fence,
-    detail: String(error),
-  });
-  if (closingFailures + 1 < MAX_CLOSING_FAILURES) return backOff(failed, now);
-  return toReview(failed, `The provider says that it ${verdict?.status}, but the closing writes keep failing.`, now);
+/** The closing writes did not commit. */
+export interface Unclosed {
+  cause: unknown;
+  /** The tool's own words, if a condition of its said no. */
+  rejection?: string;
+  /** It was not the tool's doing, and the same writes may well commit later. */
+  passing: boolean;
+}
+
+/** Like `advance`, for a transition that may end in a verdict. */
+export async function close(
+  invocation: ToolInvocation,
+  tool: ExternalTool | undefined,
+  operation: Operation,
+  transition: Transition<Change | Closable>,
+): Promise<Advanced | Unclosed> {
+  let reached: { rejection?: string } | undefined;
+  try {
+    return await advance(invocation, operation, async (current, rejection) => {
+      reached = undefined;
+      const next = await transition(current);
+      if (!next || !('closing' in next)) return next;
+      reached = { rejection };
+      if (rejection) throw new Error(rejection);
+      return withClosingWrites(invocation, tool, next);
+    });
+  } catch (cause) {
+    if (!reached) throw cause;
+    return { ...reached, cause, passing: isPassing(cause) };
+  }
+}
+
+async function withClosingWrites(invocation: ToolInvocation, tool: ExternalTool | undefined, next: Closable) {
+  const { closing, verdict } = next;
+  const ending =
+    verdict.status === 'succeeded' ? { status: verdict.status, result: verdict.result } : { status: verdict.status };
+  const extra = structuredClone({ reservation: closing.effect.reservation, ending, version: closing.toolVersion });
+  const stage = (own: Invocation) =>
+    beforeDeadline(
+      own,
+      stageFor({ ...invocation, ...own }, closing, extra, (args, context) => tool?.close?.(args, context)),
+    ).catch((error: unknown) => {
+      throw own.signal.aborted ? new Error('close ran out of time.') : error;
+    });
+  const deadline = { getRemainingTimeInMillis: invocation.timeLeft };
+  const { writes } = await withInvocation(invocation.runtime, deadline, stage, VERDICT_MS);
+  return { operation: settle(closing, verdict, invocation.runtime.now()), writes };
 }

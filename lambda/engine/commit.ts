@@ -1,41 +1,47 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { type Chain, follow } from '../model/chain.ts';
 import { isSettled, type Operation, type Recorded } from '../model/operation.ts';
-import { contended, expired } from '../model/refusals.ts';
-import { type Invocation, pause } from '../runtime/invocation.ts';
+import { Problem } from '../model/problem.ts';
+import { contended, expired, unknownOutcome } from '../model/refusals.ts';
+import { beforeDeadline, type Invocation, pause } from '../runtime/invocation.ts';
 import { putChain } from '../storage/chains.ts';
-import { decodeRecord, getRecord, putRecord } from '../storage/operations.ts';
+import { decodeRecord, findRecord, putRecord } from '../storage/operations.ts';
 import { checkTransactionSize } from '../storage/sizes.ts';
 import type { StagedWrite } from '../storage/staging.ts';
+import type { Item } from '../storage/table.ts';
 import { transact } from '../storage/transact.ts';
+import type { Awaitable } from '../tools/definition.ts';
 
-/** An operation's next state, with the business writes that must commit with it or not at all. */
+// Every change to an operation is one conditional transaction, and every retry of one goes through `inPasses`.
+
+/** An operation's next state, with what must commit together with it or not at all. */
 export interface Change {
   operation: Operation;
+  /** The tool's own writes. */
   writes?: StagedWrite[];
+  /** Other items of ours. */
+  alongside?: TransactWriteItem[];
+  /** The chains that the operation joins, as they were read. */
+  joining?: Chain[];
 }
+
+/** Why a commit did not apply. */
+type Setback =
+  /** Someone else wrote the record first. */
+  | { type: 'overtaken'; record: Recorded }
+  /** Something that was read has changed. `rejection` is set if the tool said that this means no. */
+  | { type: 'stale'; rejection?: string };
 
 export type Commit =
   | { type: 'committed'; operation: Operation }
-  /** Someone else wrote the record first. */
-  | { type: 'overtaken'; record: Recorded }
-  /** A chain moved, or a key's marker is there. */
-  | { type: 'raced' }
-  /** A business condition failed. `rejection` is set if the tool said that this means no. */
-  | { type: 'condition'; rejection?: string };
+  | Setback
+  /** A send went unanswered, and may have landed or may yet. `since` is what a later send was told, if one was. */
+  | { type: 'unknown'; operation: Operation; since?: Setback; cause?: unknown };
 
-/** How often a tool may be run again because what it read has changed. */
-export const MAX_PASSES = 6;
-
-/** Commits one transition: the record, its chains, the business writes and any `alongside` items of our own. */
-export async function commit(
-  invocation: Invocation,
-  previous: Operation | undefined,
-  { operation: next, writes = [] }: Change,
-  { joining, alongside = [] }: { joining?: Chain[]; alongside?: TransactWriteItem[] } = {},
-): Promise<Commit> {
-  const { runtime } = invocation;
-  let operation: Operation = { ...next, revision: runtime.randomId() };
+/** Commits one transition from `previous`. If it throws, it had no effect. */
+export async function commit(invocation: Invocation, previous: Operation | undefined, change: Change): Promise<Commit> {
+  const { writes = [], alongside = [], joining } = change;
+  let operation: Operation = { ...change.operation, revision: invocation.runtime.randomId() };
   const releasing = previous && !isSettled(previous) && isSettled(operation) ? previous.work.chains : [];
   const links = (joining ?? releasing).map((before) => ({ before, after: follow(before, operation) }));
   if (joining && !isSettled(operation)) {
@@ -49,47 +55,100 @@ export async function commit(
   const actions = [...own, ...writes.map(({ action }) => action)];
   checkTransactionSize(actions);
 
-  const earlierDoubt = invocation.uncertain;
-  invocation.uncertain = operation.id;
   const answer = await transact(invocation, actions, operation.revision);
   if (answer.type === 'committed') return { type: 'committed', operation };
-  if (!answer.doubtful) invocation.uncertain = earlierDoubt;
 
-  const met = answer.type === 'conditions' && answer.failed.get(0);
-  let record = met ? decodeRecord(met, runtime.now()) : undefined;
-  if (!met && answer.doubtful) record = await getRecord(invocation, operation.scope.tenantId, operation.id);
-  const revision = record?.status === 'expired' ? 'expired' : record?.revision;
-  if (revision === operation.revision) return { type: 'committed', operation };
-  if (record && revision !== previous?.revision) return { type: 'overtaken', record };
-  if (answer.type === 'fault') throw answer.error;
+  async function setback(): Promise<Setback> {
+    const failed = answer.type === 'conditions' ? answer.failed : new Map<number, Item>();
+    const met = failed.get(0);
+    let record = met && decodeRecord(met, invocation.runtime.now());
+    // A key's marker outlives its record, and an unanswered send may have written both.
+    if (!met && (answer.doubtful || [...failed.keys()].some((index) => index < own.length))) {
+      record = await findRecord(invocation, operation.scope.tenantId, operation.id);
+    }
+    if (record && (record.status === 'expired' || record.revision !== previous?.revision)) {
+      return { type: 'overtaken', record };
+    }
+    if (answer.type === 'fault') throw answer.error;
+    const rejections = [...failed.keys()].map((index) => writes[index - own.length]?.orReject);
+    return { type: 'stale', rejection: rejections.every(Boolean) ? rejections[0] : undefined };
+  }
 
-  const failed = [...answer.failed.keys()];
-  if (failed.some((index) => index < own.length)) return { type: 'raced' };
-  const rejections = failed.map((index) => writes[index - own.length]?.orReject);
-  return { type: 'condition', rejection: rejections.every(Boolean) ? rejections[0] : undefined };
+  if (!answer.doubtful) return setback();
+  return setback().then(
+    (since) => ({ type: 'unknown', operation, since }),
+    (cause: unknown) => ({ type: 'unknown', operation, cause }),
+  );
+}
+
+/** How often a tool may be run again because what it read has changed. */
+const MAX_PASSES = 6;
+
+/** What one pass starts from. */
+export interface Pass {
+  /** The record as it was last seen. */
+  record: Recorded | undefined;
+  /** A condition that failed in the last pass, and that the tool said means no. */
+  rejection?: string;
+  /** What was read before the passes began is still fresh. */
+  first?: true;
+}
+
+/** Where an operation stands, and whether this invocation is what put it there. */
+export interface Advanced {
+  operation: Operation;
+  changed: boolean;
 }
 
 /**
- * Applies a transition to a stored operation. If the record or the business data has moved on, `decide` is asked again
- * about the record as it now is. It returns nothing to leave the operation alone.
+ * Makes passes until one commits, or finds nothing to do. Once a commit may have landed, no error leaves here that says
+ * "no effect".
  */
-export async function advance(
+export async function inPasses(
   invocation: Invocation,
-  operation: Operation,
-  decide: (current: Operation, rejection?: string) => Promise<Change | undefined> | Change | undefined,
-): Promise<{ operation: Operation; changed: boolean }> {
-  let current = operation;
-  let rejection: string | undefined;
-  for (let pass = 1; pass <= MAX_PASSES; pass++) {
-    const change = await decide(current, rejection);
-    if (!change) return { operation: current, changed: false };
-    const result = await commit(invocation, current, change);
-    if (result.type === 'committed') return { operation: result.operation, changed: true };
-    rejection = result.type === 'condition' ? result.rejection : undefined;
-    if (result.type === 'overtaken') {
-      if (result.record.status === 'expired') throw expired(current.id);
-      current = result.record;
-    } else if (!rejection) await pause(invocation, pass);
+  record: Recorded | undefined,
+  attempt: (pass: Pass) => Promise<Commit | { type: 'unchanged'; operation: Operation }>,
+): Promise<Advanced> {
+  const unanswered: Operation[] = [];
+  let pass: Pass = { record, first: true };
+  try {
+    for (let number = 1; number <= MAX_PASSES; number++) {
+      let result = await attempt(pass);
+      if (result.type === 'unknown') {
+        unanswered.push(result.operation);
+        if (!result.since) throw result.cause;
+        result = result.since;
+      }
+      if (result.type === 'overtaken') {
+        const { record } = result;
+        // A revision is random, so a record that carries one of ours is our own commit, and no earlier call's.
+        const ours = unanswered.find(({ revision }) => record.status !== 'expired' && record.revision === revision);
+        if (ours) return { operation: ours, changed: true };
+        pass = { record };
+      } else if (result.type === 'stale') {
+        pass = { record: pass.record, rejection: result.rejection };
+        if (!result.rejection) await pause(invocation, number);
+      } else return { operation: result.operation, changed: result.type === 'committed' };
+    }
+    throw contended();
+  } catch (error) {
+    const doubtful = unanswered.at(-1);
+    const namesOperation = error instanceof Problem && error.details.operationId !== undefined;
+    throw doubtful && !namesOperation ? unknownOutcome(doubtful.id, error) : error;
   }
-  throw contended();
 }
+
+/** Works out an operation's next state, or nothing to leave it alone. It may only read and stage. */
+export type Transition<To = Change> = (current: Operation, rejection?: string) => Awaitable<To | undefined>;
+
+/** Applies a transition to a stored operation. If the record or the business data has moved on, it is asked again. */
+export function advance(invocation: Invocation, operation: Operation, transition: Transition): Promise<Advanced> {
+  return inPasses(invocation, operation, async ({ record = operation, rejection }) => {
+    if (record.status === 'expired') throw expired(record.id);
+    const change = await beforeDeadline(invocation, transition(record, rejection));
+    return change ? commit(invocation, record, change) : { type: 'unchanged', operation: record };
+  });
+}
+
+/** The change for a transition that has no writes, or none for no transition. */
+export const to = (operation: Operation | undefined): Change | undefined => operation && { operation };

@@ -1,97 +1,78 @@
-import { isFree, keepsKillingWorkers, lease, maySend, toReview } from '../model/effect.ts';
+import {
+  closingFailed,
+  hold,
+  holdsLease,
+  isFree,
+  keepsKillingWorkers,
+  lease,
+  maySend,
+  toReview,
+  type Verdict,
+} from '../model/effect.ts';
 import { conclude, type Evidence, withEvidence } from '../model/evidence.ts';
 import { isStarted, type Operation, type Started } from '../model/operation.ts';
-import { invokerOf, type WorkOrder } from '../runtime/runtime.ts';
+import { invokerOf, type WorkOrder } from '../runtime/invoker.ts';
 import { getRecord } from '../storage/operations.ts';
 import type { ToolInvocation } from '../tools/context.ts';
-import type { AnyTool, ExternalTool } from '../tools/tool.ts';
-import { close, closingFailed } from './close.ts';
-import { advance } from './commit.ts';
+import { type AnyTool, type ExternalTool, termsOf } from '../tools/tool.ts';
+import { isSendHeld } from './checkpoint.ts';
+import { close } from './close.ts';
+import { advance, to } from './commit.ts';
 import { askProvider, timeForProvider } from './provider.ts';
 import { addLateEvidence, logUnstored, reportContradiction } from './stray-evidence.ts';
 
-// Delivery and recovery of an external effect: take the lease, investigate, send if that is safe, and commit what was
-// learned under the fence.
+// Delivery of an external effect: take the lease, ask the provider about any earlier request, send if that is safe,
+// and commit what was learned under the fence.
 
-/** Follows the commit that this invocation has just made. From here on a fault only delays: the sweeper takes over. */
-export async function carryOut(invocation: ToolInvocation, tool: AnyTool, operation: Operation): Promise<Operation> {
+/** Follows the commit that started the operation. From here on a fault only delays: the sweeper takes over. */
+export async function deliver(invocation: ToolInvocation, tool: AnyTool, operation: Operation): Promise<Operation> {
   if (tool.kind !== 'external' || operation.status !== 'processing') return operation;
+  const { runtime, signal } = invocation;
   try {
+    // That commit passed the checkpoint, and took the lease unless the work is for the background.
     if (!tool.background) return await attempt(invocation, tool, operation);
     const order: WorkOrder = { oncegate: 'work', tenantId: operation.scope.tenantId, operationId: operation.id };
-    await invokerOf(invocation.runtime).enqueue(tool.name, order, invocation.signal);
+    await invokerOf(runtime).enqueue(tool.name, order, signal);
   } catch (error) {
-    invocation.runtime.log.error('An operation is left to the sweeper', {
-      tool: tool.name,
-      operationId: operation.id,
-      error,
-    });
+    runtime.log.error('An operation is left to the sweeper', { tool: tool.name, operationId: operation.id, error });
   }
   return operation;
 }
 
 /** Takes up an operation that was queued in the background or handed over by the sweeper. Duplicates are harmless. */
-export async function takeUp(
-  invocation: ToolInvocation,
-  tool: AnyTool,
-  { tenantId, operationId }: WorkOrder,
-): Promise<void> {
+export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: WorkOrder): Promise<void> {
   const { runtime } = invocation;
-  const record = await getRecord(invocation, tenantId, operationId);
+  const record = await getRecord(invocation, order.tenantId, order.operationId);
   if (!record || record.status === 'expired' || record.tool !== tool.name) return;
   const attemptId = runtime.randomId();
-  const { operation } = await advance(invocation, record, (current) => {
+
+  // 1. Take the lease. The checkpoint is asked first, so that a hold costs no attempt.
+  const { operation } = await advance(invocation, record, async (current) => {
     const now = runtime.now();
     if (!isStarted(current) || !isFree(current, now)) return undefined;
     if (tool.kind !== 'external' || tool.entry.version !== current.toolVersion) {
-      return { operation: toReview(current, 'Its tool has changed since it started.', now) };
+      return to(toReview(current, 'Its tool has changed since it started.', now));
     }
-    if (keepsKillingWorkers(current)) return { operation: toReview(current, 'Its workers keep dying.', now) };
-    return { operation: lease(current, tool, attemptId, now) };
+    if (keepsKillingWorkers(current)) return to(toReview(current, 'Its workers keep dying.', now));
+    const terms = termsOf(tool);
+    const leased = lease(current, terms, attemptId, now);
+    const held = maySend(leased, terms, now) && (await isSendHeld(invocation, tool, current));
+    return to(held ? hold(current, terms, attemptId, now) : leased);
   });
-  if (tool.kind === 'external' && holds(operation, attemptId)) await attempt(invocation, tool, operation);
-}
-
-/** The fence. */
-function holds(operation: Operation, attemptId: string | undefined): operation is Started {
-  return isStarted(operation) && operation.effect.attemptId === attemptId;
+  if (tool.kind === 'external' && holdsLease(operation, attemptId)) await attempt(invocation, tool, operation);
 }
 
 async function attempt(invocation: ToolInvocation, tool: ExternalTool, leased: Started): Promise<Operation> {
-  const { runtime } = invocation;
   const evidence = await investigate(invocation, tool, leased);
-  const sent = evidence.find(({ from }) => from === 'send');
-
-  let closing = false;
-  const record = (closingError?: unknown) =>
-    advance(invocation, leased, async (current, rejection) => {
-      const informed: Operation = evidence.reduce(withEvidence, current);
-      if (!holds(informed, leased.effect.attemptId)) return evidence.length > 0 ? { operation: informed } : undefined;
-      const next = conclude(informed, tool, sent, runtime.now());
-      const { verdict } = next.effect;
-      if (!verdict) return { operation: next };
-      if (closingError ?? rejection)
-        return { operation: closingFailed(next, closingError ?? rejection, runtime.now()) };
-      closing = true;
-      return close(invocation, tool, next, verdict);
-    });
-
-  const { operation } = await record()
-    .catch((error: unknown) => {
-      if (!closing) throw error;
-      runtime.log.error('The closing writes failed', { tool: tool.name, operationId: leased.id, error });
-      return record(error ?? 'unknown error');
-    })
-    .catch((error: unknown) => {
-      logUnstored(invocation, leased, evidence, error);
-      throw error;
-    });
+  const { operation } = await record(invocation, tool, leased, evidence).catch((error: unknown) => {
+    logUnstored(invocation, leased, evidence, error);
+    throw error;
+  });
   reportContradiction(invocation, operation, evidence);
-  if (evidence.at(-1)?.status === 'unknown') runtime.measure({ UnknownOutcomes: 1 });
+  if (evidence.at(-1)?.status === 'unknown') invocation.runtime.measure({ UnknownOutcomes: 1 });
   return operation;
 }
 
-/** Asks first, if an earlier request may have gone out. Then sends, if that settled nothing and is safe. */
 async function investigate(invocation: ToolInvocation, tool: ExternalTool, leased: Started): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const late = (answer: Evidence) => void addLateEvidence(invocation, leased, answer);
@@ -100,11 +81,48 @@ async function investigate(invocation: ToolInvocation, tool: ExternalTool, lease
     if (available)
       evidence.push(await askProvider(invocation, tool, leased, { from, milliseconds: available * share, late }));
   };
+  const resendable = () => maySend(evidence.reduce(withEvidence, leased), termsOf(tool), invocation.runtime.now());
 
+  // 2. Ask first, if an earlier request may have gone out. A lookup that hangs must leave time for the send.
   const { verdict, exposure } = leased.effect;
-  const resendable = () => maySend(evidence.reduce(withEvidence, leased), tool, invocation.runtime.now());
-  // A lookup that hangs must leave time for the send.
-  if (tool.lookup && !verdict && exposure !== 'first') await ask('lookup', resendable() ? 0.5 : 1);
+  const lookingUp = tool.lookup && !verdict && exposure !== 'first';
+  if (lookingUp) await ask('lookup', resendable() ? 0.5 : 1);
+
+  // 3. Send, if that settled nothing and is safe. A lookup can take minutes, so the checkpoint is asked again after one.
+  if (lookingUp && resendable() && (await isSendHeld(invocation, tool, leased))) return evidence;
   if (resendable()) await ask('send', 1);
   return evidence;
+}
+
+async function record(invocation: ToolInvocation, tool: ExternalTool, leased: Started, evidence: Evidence[]) {
+  const { runtime } = invocation;
+  const sent = evidence.find(({ from }) => from === 'send');
+
+  // 4. Anyone may add evidence. Only the lease holder draws a conclusion from it: a verdict, a wait, or review.
+  const learn =
+    <To>(withVerdict: (operation: Started, verdict: Verdict) => To) =>
+    (current: Operation) => {
+      const informed: Operation = evidence.reduce(withEvidence, current);
+      if (!holdsLease(informed, leased.effect.attemptId)) return evidence.length > 0 ? to(informed) : undefined;
+      const next = conclude(informed, termsOf(tool), sent, runtime.now());
+      return next.effect.verdict ? withVerdict(next, next.effect.verdict) : to(next);
+    };
+
+  // 5. A verdict commits with the tool's closing writes.
+  const closed = await close(
+    invocation,
+    tool,
+    leased,
+    learn((closing, verdict) => ({ closing, verdict })),
+  );
+  if ('operation' in closed) return closed;
+
+  // 6. If they fail, the verdict is stored alone, so that the next worker only closes.
+  runtime.log.error('The closing writes failed', { tool: tool.name, operationId: leased.id, error: closed.cause });
+  const why = closed.rejection ?? closed.cause;
+  return advance(
+    invocation,
+    leased,
+    learn((next) => to(closingFailed(next, why, runtime.now()))),
+  );
 }

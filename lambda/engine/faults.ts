@@ -1,7 +1,7 @@
-import { clip, PROBLEMS, Problem } from '../model/problem.ts';
-import { unknownOutcome } from '../model/refusals.ts';
-import type { Invocation } from '../runtime/invocation.ts';
-import { OUT_OF_TIME } from '../runtime/invocation.ts';
+import { type Answer, fieldsOf, type ProblemFields } from '../model/answer.ts';
+import { isFault, Problem } from '../model/problem.ts';
+import { type Invocation, OUT_OF_TIME } from '../runtime/invocation.ts';
+import { clip } from '../schema/clip.ts';
 import { isPassingFault } from '../storage/table.ts';
 import { Rejected, UpstreamFailure } from '../tools/errors.ts';
 
@@ -23,14 +23,22 @@ function classify(error: unknown, outOfTime: boolean): Problem {
   );
 }
 
+/** Whether the same work may well succeed later, or already has. */
+export const isPassing = (error: unknown) =>
+  error instanceof Problem && (error.code === 'unavailable' || error.code === 'unknown_outcome');
+
 /** What the caller is told about an error. Stacks and other systems' words go to the log, and no further. */
-export function problemFor({ runtime, signal, uncertain }: Invocation, error: unknown): Problem {
-  let problem = classify(error, signal.aborted);
-  // "No effect" is a promise, and it cannot be made while a commit may have landed.
-  if (uncertain && problem.details.operationId === undefined) problem = unknownOutcome(uncertain, error);
-  const fault = PROBLEMS[problem.code][0] >= 500;
-  if (fault || problem.cause)
-    runtime.log.error('A request failed', { code: problem.code, operationId: uncertain, error });
-  if (fault) runtime.measure(problem.code === 'unknown_outcome' ? { UnknownOutcomes: 1 } : { Faults: 1 });
-  return problem;
+export function problemFor({ runtime, signal }: Invocation, error: unknown): ProblemFields {
+  const problem = classify(error, signal.aborted);
+  const { code, details, cause } = problem;
+  if (isFault(code) || cause) {
+    const origin = code === 'unknown_outcome' ? cause : error;
+    runtime.log.error('A request failed', { code, operationId: details.operationId, error: origin });
+  }
+  if (isFault(code)) runtime.measure(code === 'unknown_outcome' ? { UnknownOutcomes: 1 } : { Faults: 1 });
+  return fieldsOf(problem);
 }
+
+export const answerToError = (invocation: Invocation, error: unknown): Answer => ({
+  problem: problemFor(invocation, error),
+});

@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import { requireOauthScope } from '../entry/http/caller.ts';
-import { parseFields, type Request } from '../entry/http/request.ts';
+import { type Args, parseKey } from '../model/call.ts';
+import { parseFields } from '../model/fields.ts';
 import { idForKey } from '../model/ids.ts';
 import { PREPARED_SECONDS } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import { expired } from '../model/refusals.ts';
-import { OPERATE_SCOPE, oversees } from '../model/scope.ts';
+import { OPERATE_SCOPE, oversees, requireOauthScope, type Scope } from '../model/scope.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import { findRecord } from '../storage/operations.ts';
 import {
   type Entry,
@@ -17,7 +18,6 @@ import {
 } from '../storage/timeline.ts';
 import { listingPage } from '../tools/cursors.ts';
 import { operationView } from './lookup.ts';
-import { parseKey } from './place.ts';
 import { findRun, runSummary } from './run-lookup.ts';
 
 const OPEN = ['prepared', 'awaiting_approval', 'processing', 'needs_review'] as const;
@@ -67,12 +67,16 @@ function timelineFor(tenantId: string, { kind, user, status }: Query): Timeline 
   return kind === 'operation' && open ? openTimeline(tenantId, open) : tenantTimeline(tenantId);
 }
 
-async function list(request: Request, asked: Query): Promise<{ entries: Entry[]; cursor?: string }> {
+async function list(
+  invocation: Invocation,
+  scope: Scope,
+  asked: Query,
+): Promise<{ entries: Entry[]; cursor?: string }> {
   const { limit, cursor, ...filters } = asked;
-  const page = listingPage<string>(request, JSON.stringify(filters), { limit, cursor });
+  const page = listingPage<string>(invocation, scope, JSON.stringify(filters), { limit, cursor });
   const query = { ...asked };
   if (query.run !== undefined) {
-    const run = (await findRun(request, query.run))?.run;
+    const run = (await findRun(invocation, scope, query.run))?.run;
     if (!run) return { entries: [] };
     query.user ??= run.userId;
     // An operation that the run executed may have been prepared before it.
@@ -80,7 +84,7 @@ async function list(request: Request, asked: Query): Promise<{ entries: Entry[];
     query.from = Math.max(query.from ?? 0, run.createdAt - lead - CLOCK_SKEW_MS);
     query.to = Math.min(query.to ?? Number.POSITIVE_INFINITY, run.expiresAt + CLOCK_SKEW_MS);
   }
-  const { entries, position } = await readTimeline(request, timelineFor(request.scope.tenantId, query), {
+  const { entries, position } = await readTimeline(invocation, timelineFor(scope.tenantId, query), {
     ...page,
     from: query.from,
     to: query.to,
@@ -89,40 +93,39 @@ async function list(request: Request, asked: Query): Promise<{ entries: Entry[];
   return { entries, cursor: page.cursor(position) };
 }
 
-/** `GET /operations` */
-export async function listOperations(request: Request) {
-  const { scope } = request;
-  const { key, all, ...query } = parseFields(OperationsQuery, request.event.queryStringParameters);
-  if ((all || (query.user ?? scope.userId) !== scope.userId) && !oversees(scope)) {
+/** The caller's operations, or for those who oversee them the tenant's. */
+export async function listOperations(invocation: Invocation, scope: Scope, query: Args) {
+  const { key, all, ...filters } = parseFields(OperationsQuery, query);
+  if ((all || (filters.user ?? scope.userId) !== scope.userId) && !oversees(scope)) {
     throw new Problem(
       'forbidden',
       "Listing other users' operations needs the scope oncegate:approve or oncegate:operate.",
     );
   }
-  const user = query.user ?? (all ? undefined : scope.userId);
+  const user = filters.user ?? (all ? undefined : scope.userId);
   if (key !== undefined) {
     const record = await findRecord(
-      request,
+      invocation,
       scope.tenantId,
       idForKey({ ...scope, userId: user ?? scope.userId }, parseKey(key)),
     );
     if (record?.status === 'expired') throw expired(record.id);
     return { operations: record ? [operationView(record, scope)] : [] };
   }
-  const { entries, cursor } = await list(request, { ...query, user, kind: 'operation' });
+  const { entries, cursor } = await list(invocation, scope, { ...filters, user, kind: 'operation' });
   return {
     operations: entries.flatMap(({ kind, value }) => (kind === 'operation' ? operationView(value, scope) : [])),
     cursor,
   };
 }
 
-/** `GET /audit` */
-export async function listAudit(request: Request) {
-  requireOauthScope(request.scope, OPERATE_SCOPE);
-  const { entries, cursor } = await list(request, parseFields(AuditQuery, request.event.queryStringParameters));
+/** The tenant's operations, runs and steps, together. */
+export async function listAudit(invocation: Invocation, scope: Scope, query: Args) {
+  requireOauthScope(scope, OPERATE_SCOPE);
+  const { entries, cursor } = await list(invocation, scope, parseFields(AuditQuery, query));
   const views = entries.map(({ kind, value }) => {
     if (kind === 'step') return { kind, ...value };
-    const view = kind === 'run' ? runSummary(value) : operationView(value, request.scope);
+    const view = kind === 'run' ? runSummary(value) : operationView(value, scope);
     return { kind, at: view.createdAt, ...view };
   });
   return { entries: views, cursor };

@@ -1,15 +1,14 @@
-import type { Request } from '../entry/http/request.ts';
 import { isOperationId } from '../model/ids.ts';
 import { isSettled, isStarted, type Operation, ownArguments } from '../model/operation.ts';
 import { isoTime, outcomeOf } from '../model/outcome.ts';
 import { expired, notFound } from '../model/refusals.ts';
 import { oversees, type Scope } from '../model/scope.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import { findRecord } from '../storage/operations.ts';
 
 /** The operation, for its owner and its tenant's approvers and operators. To anyone else it does not exist. */
-export async function visibleOperation(request: Request, id: string): Promise<Operation> {
-  const { scope } = request;
-  const record = isOperationId(id) ? await findRecord(request, scope.tenantId, id) : undefined;
+export async function visibleOperation(invocation: Invocation, scope: Scope, id: string): Promise<Operation> {
+  const record = isOperationId(id) ? await findRecord(invocation, scope.tenantId, id) : undefined;
   if (!record || (record.scope.userId !== scope.userId && !oversees(scope))) throw notFound();
   if (record.status === 'expired') throw expired(id);
   return record;

@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { bodyObject, parseFields, type Request } from '../entry/http/request.ts';
+import type { Args } from '../model/call.ts';
 import { type CatalogEntry, GET_OPERATION } from '../model/catalog.ts';
 import { digestOf } from '../model/digest.ts';
+import { parseFields } from '../model/fields.ts';
+import { jsonBytes } from '../model/json.ts';
 import { isoTime } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { type Budget, type Run, runExpired } from '../model/run.ts';
+import type { Scope } from '../model/scope.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import type { ResolvedSettings } from '../runtime/settings.ts';
 import { createRun, getRun } from '../storage/runs.ts';
-import { jsonBytes } from '../tools/results.ts';
 
 /** Every charge rewrites the run's item, and DynamoDB bills by its size. */
 const MAX_BINDINGS_BYTES = 4_096;
@@ -48,10 +51,10 @@ function checkTools(names: string[], catalog: readonly CatalogEntry[]): void {
 /** What a run may do, as it would be stored. */
 const powersOf = ({ tools, bindings }: Run): unknown => JSON.parse(JSON.stringify({ tools, bindings }));
 
-/** `POST /runs` */
-export async function openRun(request: Request, catalog: readonly CatalogEntry[]) {
-  const { scope, runtime } = request;
-  const { requestId, tools, prompt, bindings, budget } = parseFields(Opening, bodyObject(request));
+/** Opens a run, or finds the one that this `requestId` opened before. */
+export async function openRun(invocation: Invocation, scope: Scope, fields: Args, catalog: readonly CatalogEntry[]) {
+  const { runtime } = invocation;
+  const { requestId, tools, prompt, bindings, budget } = parseFields(Opening, fields);
   checkTools(tools ?? [], catalog);
   if (jsonBytes(bindings) > MAX_BINDINGS_BYTES) {
     throw new Problem('too_large', `The bindings are over their limit of ${MAX_BINDINGS_BYTES} bytes.`);
@@ -69,8 +72,8 @@ export async function openRun(request: Request, catalog: readonly CatalogEntry[]
     expiresAt: now + runtime.settings.runLifetimeSeconds * 1000,
   };
 
-  const id = await createRun(request, fresh, requestId && digestOf(JSON.stringify(requestId)));
-  const run = id === fresh.id ? fresh : (await getRun(request, scope.tenantId, id))?.run;
+  const id = await createRun(invocation, fresh, requestId && digestOf(JSON.stringify(requestId)));
+  const run = id === fresh.id ? fresh : (await getRun(invocation, scope.tenantId, id))?.run;
   if (!run || run.expiresAt <= now) throw runExpired();
   if (!isDeepStrictEqual(powersOf(run), powersOf(fresh))) {
     const message =

@@ -1,7 +1,7 @@
 import type { Evidence } from '../model/evidence.ts';
 import type { Started } from '../model/operation.ts';
+import type { ProviderAnswer } from '../model/provider-answer.ts';
 import type { ToolInvocation } from '../tools/context.ts';
-import type { ProviderAnswer } from '../tools/definition.ts';
 import { boundedResult } from '../tools/results.ts';
 import type { ExternalTool } from '../tools/tool.ts';
 import { runFor } from './tool-code.ts';

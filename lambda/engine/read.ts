@@ -6,13 +6,13 @@ import { checkedResult } from '../tools/results.ts';
 import type { ReadTool } from '../tools/tool.ts';
 
 export async function read(
-  call: ToolInvocation,
+  invocation: ToolInvocation,
   tool: ReadTool,
   origin: Origin,
   { parsed }: Arguments,
 ): Promise<Outcome> {
   if (parsed instanceof Problem) throw parsed;
-  const raw = await inContext(call, tool.name, origin, {}, (context) => tool.run(parsed, context));
-  const result = await checkedResult(tool, raw, call.runtime.settings.limits.resultBytes);
+  const raw = await inContext(invocation, tool.name, origin, {}, (context) => tool.run(parsed, context));
+  const result = await checkedResult(tool, raw, invocation.runtime.settings.limits.resultBytes);
   return provenance({ status: 'succeeded', replayed: false, result, message: `${tool.name} succeeded.` }, tool.source);
 }

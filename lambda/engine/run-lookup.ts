@@ -1,26 +1,26 @@
 import * as z from 'zod';
-import { header, parseFields, type Request } from '../entry/http/request.ts';
+import type { Args } from '../model/call.ts';
+import { parseFields } from '../model/fields.ts';
 import { isoTime } from '../model/outcome.ts';
 import { isRunId, noSuchRun, type Run, type RunState, runExpired } from '../model/run.ts';
-import { oversees } from '../model/scope.ts';
+import { oversees, type Scope } from '../model/scope.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import { getRun } from '../storage/runs.ts';
 import { listSteps } from '../storage/steps.ts';
 import { listingPage } from '../tools/cursors.ts';
 
 /** The run, for its owner and its tenant's approvers and operators. */
-export async function findRun(request: Request, id: string): Promise<RunState | undefined> {
-  const { scope } = request;
-  const state = isRunId(id) ? await getRun(request, scope.tenantId, id) : undefined;
+export async function findRun(invocation: Invocation, scope: Scope, id: string): Promise<RunState | undefined> {
+  const state = isRunId(id) ? await getRun(invocation, scope.tenantId, id) : undefined;
   return state?.run.userId === scope.userId || oversees(scope) ? state : undefined;
 }
 
-/** The caller's own live run that the request names, if it names one. Nothing is charged. */
-export async function namedRun(request: Request): Promise<Run | undefined> {
-  const id = header(request, 'oncegate-run');
+/** The caller's own live run, if one is named. Nothing is charged. */
+export async function namedRun(invocation: Invocation, scope: Scope, id: string | undefined): Promise<Run | undefined> {
   if (id === undefined) return undefined;
-  const run = (await findRun(request, id))?.run;
-  if (run?.userId !== request.scope.userId) throw noSuchRun();
-  if (run.expiresAt <= request.runtime.now()) throw runExpired();
+  const run = (await findRun(invocation, scope, id))?.run;
+  if (run?.userId !== scope.userId) throw noSuchRun();
+  if (run.expiresAt <= invocation.runtime.now()) throw runExpired();
   return run;
 }
 
@@ -31,14 +31,14 @@ export function runSummary({ id, userId, requestId, tools, budget, createdAt, ex
 
 const Paging = z.strictObject({ limit: z.coerce.number().int().positive().optional(), cursor: z.string().optional() });
 
-/** `GET /runs/{id}` */
-export async function showRun(request: Request, id: string) {
-  const page = listingPage<string>(request, id, parseFields(Paging, request.event.queryStringParameters));
-  const state = await findRun(request, id);
+/** A run, with what it has used and a page of its steps. */
+export async function showRun(invocation: Invocation, scope: Scope, id: string, query: Args) {
+  const page = listingPage<string>(invocation, scope, id, parseFields(Paging, query));
+  const state = await findRun(invocation, scope, id);
   if (!state) throw noSuchRun();
   const { run, used } = state;
-  const elapsed = Math.floor((request.runtime.now() - run.createdAt) / 1000);
-  const { steps, position } = await listSteps(request, run, id, page);
+  const elapsed = Math.floor((invocation.runtime.now() - run.createdAt) / 1000);
+  const { steps, position } = await listSteps(invocation, run, id, page);
   return {
     ...runSummary(run),
     used: { ...used, seconds: Math.min(elapsed, run.budget.seconds) },

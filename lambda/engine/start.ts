@@ -1,14 +1,18 @@
-import { type ApprovalPolicy, DEFAULT_APPROVAL_SECONDS, MAX_PREVIEW_BYTES } from '../model/approval.ts';
+import { DEFAULT_APPROVAL_SECONDS, MAX_PREVIEW_BYTES } from '../model/approval.ts';
 import { digestOf } from '../model/digest.ts';
 import { beginEffect } from '../model/effect.ts';
+import { jsonBytes, storable } from '../model/json.ts';
 import { type Awaiting, cancel, factsOf, noted, type Prepared, settle, type Unstarted } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
+import { conflictWith } from '../model/refusals.ts';
 import { oversees } from '../model/scope.ts';
 import { requireVersion } from '../storage/staging.ts';
+import type { ApprovalPolicy } from '../tools/approval.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import { Rejected } from '../tools/errors.ts';
-import { checkedResult, jsonBytes, storable } from '../tools/results.ts';
-import type { OperationTool } from '../tools/tool.ts';
+import { checkedResult } from '../tools/results.ts';
+import { type OperationTool, termsOf } from '../tools/tool.ts';
+import { passCheckpoint } from './checkpoint.ts';
 import type { Change } from './commit.ts';
 import { runFor, stageFor } from './tool-code.ts';
 
@@ -22,7 +26,7 @@ function bounded<T>(value: T, limit: number, what: string): T {
   return storable(value, what);
 }
 
-/** Runs the tool's own code up to the point of commit: a local write's result, or an external effect's intent. */
+/** Runs the tool's own code up to the point of commit: a local write's result, or an external effect's reservation. */
 async function stage(invocation: ToolInvocation, tool: OperationTool, operation: Unstarted): Promise<Change> {
   const { runtime } = invocation;
   if (tool.kind === 'write') {
@@ -32,7 +36,7 @@ async function stage(invocation: ToolInvocation, tool: OperationTool, operation:
   }
   const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.reserve?.(args, context));
   const reservation = bounded(value, MAX_RESERVATION_BYTES, 'The reservation');
-  return { operation: beginEffect(operation, tool, reservation, runtime.randomId(), runtime.now()), writes };
+  return { operation: beginEffect(operation, termsOf(tool), reservation, runtime.randomId(), runtime.now()), writes };
 }
 
 /** A business "no" is an outcome like any other: it is recorded, and it replays. */
@@ -51,12 +55,9 @@ async function orFailed(
   }
 }
 
-async function awaitApproval(
-  invocation: ToolInvocation,
-  tool: OperationTool,
-  policy: Policy,
-  operation: Prepared,
-): Promise<Awaiting> {
+async function awaitApproval(invocation: ToolInvocation, tool: OperationTool, operation: Prepared): Promise<Awaiting> {
+  const policy = tool.approval;
+  if (!policy) throw new Error(`${tool.name} has no approval, so nobody can be asked about it.`);
   if (oversees(operation.scope)) {
     const message = `${tool.name} needs approval, so a token that can approve or operate cannot start it. Use one without those scopes.`;
     throw new Problem('forbidden', message);
@@ -89,7 +90,10 @@ async function awaitApproval(
   return noted(awaiting, { at: now, event: 'awaiting_approval' });
 }
 
-/** An operation's first step. `rejection` is a failed condition from the last pass that the tool said means no. */
+const mayStart = (invocation: ToolInvocation, tool: OperationTool, operation: Unstarted) =>
+  passCheckpoint(invocation, tool, { at: 'start', tool: tool.entry, scope: operation.scope, operation });
+
+/** An operation's first transition. `rejection` is a failed condition from the last pass that the tool said means no. */
 export function start(
   invocation: ToolInvocation,
   tool: OperationTool,
@@ -98,19 +102,13 @@ export function start(
 ): Promise<Change> {
   return orFailed(invocation, operation, async () => {
     if (rejection) throw new Rejected(rejection);
-    const policy = tool.approval;
-    // Anything but a plain "no" asks for approval.
-    if (
-      policy &&
-      (await runFor(invocation, operation, {}, (args, context) => policy.when?.(args, context))) !== false
-    ) {
-      return { operation: await awaitApproval(invocation, tool, policy, operation) };
-    }
-    return stage(invocation, tool, operation);
+    const ruling = await mayStart(invocation, tool, operation);
+    if (ruling.type === 'ask') return { operation: await awaitApproval(invocation, tool, operation) };
+    return { ...(await stage(invocation, tool, operation)), alongside: ruling.writes };
   });
 }
 
-/** The step after approval. It commits only if the state is still the one that the approver saw. */
+/** The transition after approval. It commits only if the state is still the one that the approver saw. */
 export async function startApproved(
   invocation: ToolInvocation,
   tool: OperationTool,
@@ -119,9 +117,11 @@ export async function startApproved(
   rejection?: string,
 ): Promise<Change> {
   const { runtime } = invocation;
+  const ruling = await mayStart(invocation, tool, operation);
+  if (ruling.type === 'ask') throw conflictWith(operation, 'It needs more approvals than it has. Nothing was done.');
   const change = await orFailed(invocation, operation, async () => {
     if (rejection) throw new Rejected(rejection);
-    return stage(invocation, tool, operation);
+    return { ...(await stage(invocation, tool, operation)), alongside: ruling.writes };
   });
   // Read after staging, so that a version which still matches also vouches for what the tool has just read.
   const now = await runFor(invocation, operation, {}, (args, context) => policy.preview(args, context)).catch(

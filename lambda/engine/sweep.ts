@@ -2,11 +2,11 @@ import type { CatalogEntry } from '../model/catalog.ts';
 import { handOff, toReview } from '../model/effect.ts';
 import { cancelIfLapsed, dueAt, isSettled, isStarted, type Operation } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { invokerOf } from '../runtime/runtime.ts';
+import { invokerOf } from '../runtime/invoker.ts';
 import { dueOperations, openOperations } from '../storage/backlog.ts';
 import { shards } from '../storage/layout.ts';
 import { getRecord } from '../storage/operations.ts';
-import { advance } from './commit.ts';
+import { advance, to } from './commit.ts';
 
 /** With the growing wait between them, about a quarter of an hour in which no worker has taken the operation. */
 const MAX_HANDOFFS = 5;
@@ -31,10 +31,9 @@ async function sweepOne(
   const record = await getRecord(invocation, due.tenantId, due.operationId);
   if (!record || record.status === 'expired') return;
   const tool = catalog.find(({ name }) => name === record.tool);
-  const { operation, changed } = await advance(invocation, record, (current) => {
-    const next = nextState(current, tool, runtime.now());
-    return next && { operation: next };
-  });
+  const { operation, changed } = await advance(invocation, record, (current) =>
+    to(nextState(current, tool, runtime.now())),
+  );
   // The handoff is counted before it is made, so one that keeps failing ends in review.
   if (changed && isStarted(operation) && operation.effect.dueAt !== undefined) {
     await invokerOf(runtime).enqueue(operation.tool, { oncegate: 'work', ...due }, invocation.signal);

@@ -1,7 +1,8 @@
+import type { Args } from '../model/call.ts';
 import type { Open } from '../model/operation.ts';
 import { type StagedWrite, staging } from '../storage/staging.ts';
 import { inContext, type OperationContext, type ToolInvocation, type WriteContext } from '../tools/context.ts';
-import type { Args, Awaitable } from '../tools/definition.ts';
+import type { Awaitable } from '../tools/definition.ts';
 
 /** Runs a tool's code as the operation's requester, on a copy of its stored arguments. */
 export function runFor<Extra extends object, T>(

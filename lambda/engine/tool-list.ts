@@ -1,25 +1,25 @@
 import * as z from 'zod';
-import { parseFields, type Request } from '../entry/http/request.ts';
+import type { Args, Call } from '../model/call.ts';
 import { type CatalogEntry, usableTools } from '../model/catalog.ts';
-import { clip, Problem } from '../model/problem.ts';
+import { parseFields } from '../model/fields.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import { exportTools, PROVIDER_FORMATS } from '../schema/providers.ts';
 import { namedRun } from './run-lookup.ts';
 
-/** The tools that this caller may use, in the run that the request names. */
-export async function toolsFor(request: Request, catalog: readonly CatalogEntry[]): Promise<CatalogEntry[]> {
-  return usableTools(catalog, request.scope, await namedRun(request));
-}
+/** Whose tools to list, and in which run. */
+type Asker = Pick<Call, 'scope' | 'runId'>;
 
-/** The answer to a name that the model made up. */
-export const noSuchTool = (name: string) =>
-  new Problem('not_found', `There is no tool named ${JSON.stringify(clip(name, 64))}. Use one from the tool list.`);
+/** The tools that this caller may use. */
+export async function toolsFor(invocation: Invocation, { scope, runId }: Asker, catalog: readonly CatalogEntry[]) {
+  return usableTools(catalog, scope, await namedRun(invocation, scope, runId));
+}
 
 const ToolsQuery = z.strictObject({ format: z.enum(PROVIDER_FORMATS).optional() });
 
-/** `GET /tools` */
-export async function listTools(request: Request, catalog: readonly CatalogEntry[]) {
-  const { format } = parseFields(ToolsQuery, request.event.queryStringParameters);
-  const tools = (await toolsFor(request, catalog)).map(
+/** Those tools as we describe them, or in the format of a model provider. */
+export async function listTools(invocation: Invocation, asker: Asker, query: Args, catalog: readonly CatalogEntry[]) {
+  const { format } = parseFields(ToolsQuery, query);
+  const tools = (await toolsFor(invocation, asker, catalog)).map(
     ({ name, kind, description, inputSchema, outputSchema, approvalSeconds }) => ({
       name,
       kind,

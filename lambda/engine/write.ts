@@ -1,133 +1,119 @@
-import type { Request } from '../entry/http/request.ts';
 import { obstacleTo } from '../model/chain.ts';
-import {
-  cancelIfLapsed,
-  isUnstarted,
-  noted,
-  type Operation,
-  type Prepared,
-  type Recorded,
-} from '../model/operation.ts';
-import { callReply, type Outcome, outcomeOf } from '../model/outcome.ts';
-import { blocked, contended, expired, keyMismatch, notFound } from '../model/refusals.ts';
-import { pause } from '../runtime/invocation.ts';
+import { cancelIfLapsed, isUnstarted, noted, type Operation, type Recorded } from '../model/operation.ts';
+import { type Outcome, outcomeOf } from '../model/outcome.ts';
+import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
+import { beforeDeadline } from '../runtime/invocation.ts';
 import { putSubject } from '../storage/chains.ts';
 import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
-import type { Arguments } from '../tools/arguments.ts';
-import type { Origin, ToolInvocation } from '../tools/context.ts';
-import type { OperationTool } from '../tools/tool.ts';
 import type { Account } from './account.ts';
-import { advance, type Commit, commit, MAX_PASSES } from './commit.ts';
-import { carryOut } from './deliver.ts';
-import { type Draft, draftOperation, forExecutor, named } from './draft.ts';
-import { type Intent, type Known, locate, type Place } from './place.ts';
+import { advance, commit, inPasses, to } from './commit.ts';
+import { deliver } from './deliver.ts';
+import { draftOperation, forExecutor } from './draft.ts';
+import { findEarlier, type Known, locate, type Place, type Placing } from './place.ts';
 import { start } from './start.ts';
 
-// The write protocol. The tool only stages, so it is safe to run before knowing whether the call is new. The record's
-// conditional put then decides, in the same transaction as the business writes: it commits, or it returns the first
-// call's record.
+// The write protocol.
+//
+// A tool only stages, so it is safe to run before anyone knows whether the call is new. The record's conditional put
+// then decides, in the same transaction as the business writes: it commits, or it returns the first call's record.
 
-export interface WriteCall {
-  request: Request & ToolInvocation;
-  tool: OperationTool;
-  origin: Origin;
-  args: Arguments;
-  intent: Intent;
+export interface WriteCall extends Placing {
   known: Known;
   account: Account;
 }
 
-/** Starts the call's operation, or replays the one on record. If the commit is refused, it makes another pass. */
+/** Starts the call's operation, or replays the one on record. */
 export async function write(call: WriteCall): Promise<Outcome> {
-  const { request, tool, origin, args, intent } = call;
-  let { record, runChains } = call.known;
-  if (intent.via === 'prepared' && !record) throw notFound();
-  const draft = await draftOperation(request, tool, origin, args, intent.via);
-  let rejection: string | undefined;
+  const { invocation, tool, intent, known } = call;
+  if (intent.via === 'prepared' && !known.record) throw notFound();
 
-  for (let pass = 1; ; pass++) {
+  const { operation, changed } = await inPasses(invocation, known.record, async ({ record, rejection, first }) => {
+    // 1. A call that is on record is a replay, unless it was only prepared.
     const stored = record && (await standing(call, record));
-    if (stored && stored.status !== 'prepared') return outcomeOf(stored, true);
-    if (pass > MAX_PASSES) throw contended();
+    if (stored && stored.status !== 'prepared') return { type: 'unchanged', operation: stored };
 
-    const subject = stored?.subject ?? (draft instanceof Error ? undefined : draft.subject);
-    const place = await locate(request, tool, { intent, args, subject, runChains });
-    const result = await orReplay(request, place.id, () => attempt(call, place, stored, draft, rejection));
+    // 2. Find the id that the call has, and the chains of earlier operations on its subject.
+    const drafting = async () => (stored ? forExecutor(call, stored) : draftOperation(call, intent.via));
+    const draft = await drafting().catch((error) => replayOrThrow(error, findEarlier(call)));
+    if ('record' in draft) return draft;
+    const place = await locate(call, draft.subject, first ? known.runChains : undefined);
 
-    if (result.type === 'committed') return outcomeOf(await carryOut(request, tool, result.operation), false);
-    rejection = result.type === 'condition' ? result.rejection : undefined;
-    runChains = undefined;
-    if (result.type === 'overtaken') record = result.record;
-    else if (result.type === 'raced') record = await findRecord(request, origin.scope.tenantId, place.id);
-    else if (!rejection) await pause(request, pass);
-  }
-}
+    try {
+      // 3. The chains tell a retry from a new wish. A reworded retry stops here.
+      const earlier = place.record ?? (await clearTheWay(call, place));
+      if (earlier) return { type: 'overtaken', record: earlier };
 
-/** One try at starting the operation, whether it is new or was prepared. */
-async function attempt(
-  { request, tool, origin, args, intent, account }: WriteCall,
-  { id, own, guard, record }: Place,
-  prepared: Prepared | undefined,
-  draft: Draft | Error,
-  rejection: string | undefined,
-): Promise<Commit> {
-  if (record) return { type: 'overtaken', record };
-  // An id that the chain has seen can only replay, even if a long review has made the chain outlive that record.
-  if (own?.since.includes(id)) throw expired(id);
-  const obstacle = obstacleTo({ via: intent.via, repeatOf: args.repeatOf }, { own, guard });
-  if (obstacle) {
-    const inTheWay = await getRecord(request, origin.scope.tenantId, obstacle.operationId);
-    if (inTheWay && obstacle.operationId === id) return { type: 'overtaken', record: inTheWay };
-    throw blocked(obstacle, inTheWay);
-  }
+      // 4. Pass the checkpoint, and let the tool stage its writes. Nothing has been sent yet.
+      const change = await beforeDeadline(invocation, start(invocation, tool, { ...draft, id: place.id }, rejection));
 
-  const unstarted = prepared ? forExecutor(prepared, tool, origin, draft) : named(draft, id);
-  const change = await start(request, tool, unstarted, rejection);
-  const alongside = [
-    ...(intent.via === 'key' && !prepared ? [putMarker(request, change.operation)] : []),
-    ...(intent.via === 'window' ? [putSubject(request, change.operation)] : []),
-  ];
-  const joining = [own ?? [], guard ?? []].flat();
-  return account.during(callReply(outcomeOf(change.operation, false)), (step) =>
-    commit(request, prepared, change, { joining, alongside: [...alongside, ...step] }),
-  );
-}
-
-/** Records the intent without running anything, so that a host can persist the id first. */
-export async function prepare(call: WriteCall): Promise<Outcome> {
-  const { request, tool, origin, args, intent } = call;
-  const keyed = intent.via === 'key';
-  const id = keyed ? intent.id : `op_${request.runtime.randomId()}`;
-  const draft = await draftOperation(request, tool, origin, args, keyed ? 'key' : 'prepared');
-  const result = await orReplay(request, id, () => {
-    const operation = noted(named(draft, id), { at: request.runtime.now(), event: 'prepared' });
-    return commit(request, undefined, { operation }, { alongside: keyed ? [putMarker(request, operation)] : [] });
+      // 5. Commit all of it at once. If the record exists or something read has changed, there is another pass.
+      return await call.account.during(outcomeOf(change.operation, false), (step) =>
+        commit(invocation, stored, {
+          ...change,
+          joining: [place.own ?? [], place.guard ?? []].flat(),
+          alongside: [...(stored ? [] : pointersTo(call, change.operation)), ...step, ...(change.alongside ?? [])],
+        }),
+      );
+    } catch (error) {
+      return replayOrThrow(error, findRecord(invocation, draft.scope.tenantId, place.id));
+    }
   });
-  if (result.type === 'committed') return outcomeOf(result.operation, false);
-  const record = result.type === 'overtaken' ? result.record : await findRecord(request, origin.scope.tenantId, id);
-  if (!record) throw contended();
-  return outcomeOf(await standing(call, record), true);
+
+  // 6. An external effect goes out only once it is on record, and only from the invocation that put it there.
+  return changed ? outcomeOf(await deliver(invocation, tool, operation), false) : outcomeOf(operation, true);
 }
 
-/** Whatever stops a call today, such as a tightened schema or a crash, its earlier success is still the answer. */
-async function orReplay(request: Request, id: string, work: () => Promise<Commit>): Promise<Commit> {
-  try {
-    return await work();
-  } catch (error) {
-    const record = await findRecord(request, request.scope.tenantId, id);
-    if (!record || record.status === 'prepared') throw error;
-    return { type: 'overtaken', record };
-  }
+/** Records the operation without running anything, so that a host can persist the id first. */
+export async function prepare(call: WriteCall): Promise<Outcome> {
+  const { invocation } = call;
+  const { runtime } = invocation;
+  const intent =
+    call.intent.via === 'key' ? call.intent : ({ via: 'prepared', id: `op_${runtime.randomId()}` } as const);
+  const named = { ...call, intent };
+
+  const { operation, changed } = await inPasses(invocation, undefined, async ({ record }) => {
+    if (record) return { type: 'unchanged', operation: await standing(call, record) };
+    try {
+      const draft = await draftOperation(call, intent.via);
+      const operation = noted({ ...draft, id: intent.id }, { at: runtime.now(), event: 'prepared' });
+      return await commit(invocation, undefined, { operation, alongside: pointersTo(named, operation) });
+    } catch (error) {
+      return replayOrThrow(error, findEarlier(named));
+    }
+  });
+  return outcomeOf(operation, !changed);
 }
 
 /** The operation that a call has met, if it is the same call. One that can no longer start is cancelled here. */
-async function standing({ request, tool, args }: WriteCall, record: Recorded): Promise<Operation> {
+async function standing({ invocation, tool, args }: WriteCall, record: Recorded): Promise<Operation> {
   if (record.status === 'expired') throw expired(record.id);
   if (record.tool !== tool.name || record.digest !== args.digest) throw keyMismatch(record);
-  const { operation } = await advance(request, record, (current) => {
-    if (!isUnstarted(current)) return undefined;
-    const lapsed = cancelIfLapsed(current, tool.entry.version, request.runtime.now());
-    return lapsed && { operation: lapsed };
-  });
+  const { operation } = await advance(invocation, record, (current) =>
+    isUnstarted(current) ? to(cancelIfLapsed(current, tool.entry.version, invocation.runtime.now())) : undefined,
+  );
   return operation;
+}
+
+/** Whatever stops a call today, such as a tightened schema or a crash, its earlier outcome is still the answer. */
+async function replayOrThrow(error: unknown, earlier: Promise<Recorded | undefined>) {
+  const record = await earlier;
+  if (!record || record.status === 'prepared') throw error;
+  return { type: 'overtaken', record } as const;
+}
+
+/** Throws if an earlier operation on the subject stands in the way. If that is this very call's, it is returned. */
+async function clearTheWay({ invocation, origin, args, intent }: WriteCall, { id, own, guard }: Place) {
+  // An id that the chain has seen can only replay, even if a long review has made the chain outlive that record.
+  if (own?.since.includes(id)) throw expired(id);
+  const obstacle = obstacleTo({ via: intent.via, repeatOf: args.repeatOf }, { own, guard });
+  if (!obstacle) return undefined;
+  const inTheWay = await getRecord(invocation, origin.scope.tenantId, obstacle.operationId);
+  if (inTheWay && obstacle.operationId === id) return inTheWay;
+  throw blocked(obstacle, inTheWay);
+}
+
+/** What lets a retry find a new operation once its record has gone, or its schema has changed. */
+function pointersTo({ invocation, intent }: WriteCall, operation: Operation) {
+  if (intent.via === 'key') return [putMarker(invocation, operation)];
+  return intent.via === 'window' ? [putSubject(invocation, operation)] : [];
 }

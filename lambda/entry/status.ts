@@ -1,52 +1,30 @@
-import { Account, claimedRunId, stepNumber } from '../engine/account.ts';
+import type { APIGatewayProxyEvent } from 'aws-lambda';
+import { callGetOperation } from '../engine/call.ts';
 import { listAudit, listOperations } from '../engine/listing.ts';
 import { operationView, visibleOperation } from '../engine/lookup.ts';
-import { GET_OPERATION } from '../model/catalog.ts';
-import { outcomeOf } from '../model/outcome.ts';
-import { invalidFields } from '../model/problem.ts';
+import { type LambdaContext, withInvocation } from '../runtime/invocation.ts';
+import type { Forwarded } from '../runtime/invoker.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { decodeSent } from '../tools/arguments.ts';
-import { type Exchange, type HttpHandler, httpHandler, ok, router } from './http/middleware.ts';
-import { toResponse } from './http/reply.ts';
-import { bodyObject, pathParameter } from './http/request.ts';
-
-/** This function cannot write, so the call is logged but never charged: a model can always ask what happened. */
-async function getOperation(exchange: Exchange) {
-  const { request } = exchange;
-  const account = new Account(request, GET_OPERATION);
-  exchange.account = account;
-  account.runId = claimedRunId(request);
-  account.step = stepNumber(request);
-  const sent = decodeSent(
-    { kind: 'read', argumentSchema: GET_OPERATION.inputSchema },
-    bodyObject(request),
-    request.scope,
-  );
-  account.argsDigest = sent.digest;
-  account.dropped = sent.dropped;
-  const { operationId } = sent.value;
-  if (sent.errors.length > 0) throw invalidFields('invalid_arguments', sent.errors);
-  if (typeof operationId !== 'string') {
-    throw invalidFields('invalid_arguments', [
-      { path: 'operationId', message: "Required: an earlier call's id, which starts with op_." },
-    ]);
-  }
-  const result = outcomeOf(await visibleOperation(request, operationId.trim()), false);
-  return ok({ status: 'succeeded', replayed: false, result, message: result.message });
-}
+import { httpHandler, router } from './http/middleware.ts';
+import { callReply, ok, toResponse } from './http/reply.ts';
+import { callOf, pathParameter, queryOf } from './http/request.ts';
 
 /** The status Lambda. It only reads, and holds no tool's code. */
-export function createStatusHandler(runtime: Runtime): HttpHandler {
+export function createStatusHandler(runtime: Runtime) {
   const authenticated = httpHandler(
     runtime,
     router({
-      'GET /operations': ({ request }) => ok(listOperations(request)),
-      'GET /operations/{id}': async ({ request }) =>
-        ok(operationView(await visibleOperation(request, pathParameter(request, 'id')), request.scope)),
-      'GET /audit': ({ request }) => ok(listAudit(request)),
-      'POST /tools/get_operation': getOperation,
+      'GET /operations': (request) => ok(listOperations(request, request.scope, queryOf(request))),
+      'GET /operations/{id}': async (request) =>
+        ok(operationView(await visibleOperation(request, request.scope, pathParameter(request, 'id')), request.scope)),
+      'GET /audit': (request) => ok(listAudit(request, request.scope, queryOf(request))),
+      'POST /tools/get_operation': async (request) => callReply(await callGetOperation(request, callOf(request))),
     }),
   );
-  return async (event, context) =>
-    event.resource === '/health' ? toResponse(await ok({ status: 'ok' })) : authenticated(event, context);
+  return async (event: APIGatewayProxyEvent | Extract<Forwarded, { oncegate: 'call' }>, context: LambdaContext) => {
+    if ('oncegate' in event) {
+      return withInvocation(runtime, context, (invocation) => callGetOperation(invocation, event.call));
+    }
+    return event.resource === '/health' ? toResponse(await ok({ status: 'ok' })) : authenticated(event, context);
+  };
 }

@@ -1,31 +1,3 @@
-import type { VersionedItem } from '../storage/staging.ts';
-import type { OperationContext } from '../tools/context.ts';
-import type { Awaitable } from '../tools/definition.ts';
-
-/** What an approver is shown, and the state that it describes. */
-export interface Preview {
-  /** Any JSON, up to 8 KiB. The requester sees it too. */
-  preview: unknown;
-  state: {
-    /** The approval goes stale when this changes. */
-    version: string | number;
-    /** Where DynamoDB holds that version. The commit is then conditional on it; otherwise it is checked just before. */
-    item?: VersionedItem;
-  };
-}
-
-/** When and how a person approves a tool's operations. */
-export interface ApprovalPolicy<Args> {
-  /** Whether this call needs approval. By default every call does. */
-  when?(args: Args, context: OperationContext): Awaitable<boolean>;
-  /** Builds the preview from the tool's own data. It runs again at approval, to see whether the state has changed. */
-  preview(args: Args, context: OperationContext): Awaitable<Preview>;
-  /** Default one day. */
-  expiresInSeconds?: number;
-  /** Lets the requester approve, with a second token that has the approve scope. */
-  allowSelfApproval?: boolean;
-}
-
 export interface Approval {
   /** Covers the operation, its exact arguments, the preview and the state. */
   digest: string;

@@ -1,4 +1,6 @@
+import { clip } from '../schema/clip.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
+import { Problem } from './problem.ts';
 import { hasBinding, type Run } from './run.ts';
 import type { Scope } from './scope.ts';
 
@@ -62,3 +64,7 @@ export function whyForbidden({ name, requires, bindings }: CatalogEntry, scope: 
 export function usableTools(catalog: readonly CatalogEntry[], scope: Scope, run?: Run): CatalogEntry[] {
   return [...catalog.filter((entry) => !whyForbidden(entry, scope, run)), GET_OPERATION];
 }
+
+/** The answer to a name that the model made up. */
+export const noSuchTool = (name: string) =>
+  new Problem('not_found', `There is no tool named ${JSON.stringify(clip(name, 64))}. Use one from the tool list.`);

@@ -1,10 +1,20 @@
-import type { ExternalTool } from '../tools/tool.ts';
-import { type Ending, factsOf, noted, type Started, type Unstarted } from './operation.ts';
+import { type Ending, factsOf, isStarted, noted, type Operation, type Started, type Unstarted } from './operation.ts';
 
 // The state of an external effect, and its pure transitions. evidence.ts holds those that follow a provider's answer.
 
 /** A provider's conclusive word on an operation. */
 export type Verdict = Exclude<Ending, { status: 'cancelled' }>;
+
+/** What delivery needs to know about an external tool. */
+export interface Terms {
+  timeoutSeconds: number;
+  /** For how long the provider deduplicates by key, if it does. */
+  keyLifetimeSeconds: number | false;
+  maxAttempts: number;
+  background: boolean;
+  canLookUp: boolean;
+  usesToken: boolean;
+}
 
 export interface Effect {
   startedAt: number;
@@ -36,7 +46,6 @@ export interface Effect {
   handoffs: number;
 }
 
-const DEFAULT_MAX_ATTEMPTS = 8;
 const MAX_ABANDONED_LEASES = 4;
 /** A lease outlasts its function's timeout by this much, to allow for clocks that disagree. */
 const LEASE_MARGIN_MS = 10_000;
@@ -44,19 +53,21 @@ const FIRST_BACKOFF_MS = 2_000;
 const MAX_BACKOFF_MS = 15 * 60_000;
 /** Time for a queued invocation to arrive before the sweeper hands the work out again. */
 const HANDOFF_MS = 30_000;
+/** Shorter than the time between sweeps, so that the first sweep after a hold ends resumes the work. */
+const HOLD_MS = 20_000;
+const MAX_CLOSING_FAILURES = 3;
 
-export const maxAttempts = (tool: ExternalTool) => tool.maxAttempts ?? DEFAULT_MAX_ATTEMPTS;
-const leaseMs = (tool: ExternalTool) => tool.entry.timeoutSeconds * 1000 + LEASE_MARGIN_MS;
+const leaseMs = (terms: Terms) => terms.timeoutSeconds * 1000 + LEASE_MARGIN_MS;
 
 export const withEffect = (operation: Started, changes: Partial<Effect>): Started => ({
   ...operation,
   effect: { ...operation.effect, ...changes },
 });
 
-/** The intent, which commits with the tool's reservation. Unless it is background work, this invocation holds the lease. */
+/** The start, which commits with the tool's reservation. Unless it is background work, this invocation holds the lease. */
 export function beginEffect(
   operation: Unstarted,
-  tool: ExternalTool,
+  terms: Terms,
   reservation: unknown,
   attemptId: string,
   now: number,
@@ -77,7 +88,7 @@ export function beginEffect(
     { ...factsOf(operation), status: 'processing', work: operation.work, effect },
     { at: now, event: 'processing' },
   );
-  return tool.background ? started : lease(started, tool, attemptId, now);
+  return terms.background ? started : lease(started, terms, attemptId, now);
 }
 
 /** Whether a worker may take the lease now. */
@@ -89,9 +100,9 @@ const abandonedLeases = ({ effect }: Started) => (effect.attemptId ? effect.aban
 export const keepsKillingWorkers = (operation: Started) => abandonedLeases(operation) >= MAX_ABANDONED_LEASES;
 
 /** Gives the operation to one worker, and fences off every earlier one. */
-export function lease(operation: Started, tool: ExternalTool, attemptId: string, now: number): Started {
+export function lease(operation: Started, terms: Terms, attemptId: string, now: number): Started {
   const { fence, exposure, exposedAt, attempts } = operation.effect;
-  const heldUntil = now + leaseMs(tool);
+  const heldUntil = now + leaseMs(terms);
   const leased = withEffect(operation, {
     fence: fence + 1,
     attemptId,
@@ -107,18 +118,33 @@ export function lease(operation: Started, tool: ExternalTool, attemptId: string,
 }
 
 /** Whether another request is safe: the provider has seen none, or will still know the key when this one arrives. */
-export function maySend({ effect }: Started, tool: ExternalTool, now: number): boolean {
+export function maySend({ effect }: Started, terms: Terms, now: number): boolean {
   if (effect.verdict || effect.exposure === 'pending') return false;
   if (effect.exposure !== 'unknown') return true;
-  const keys = tool.provider.keyLifetimeSeconds;
-  const remembered = keys !== false && now + leaseMs(tool) < (effect.exposedAt ?? 0) + keys * 1000;
-  return remembered && effect.attempts <= maxAttempts(tool);
+  const keys = terms.keyLifetimeSeconds;
+  const remembered = keys !== false && now + leaseMs(terms) < (effect.exposedAt ?? 0) + keys * 1000;
+  return remembered && effect.attempts <= terms.maxAttempts;
 }
 
 /** Gives up the lease, and comes due again after a wait that grows threefold with each attempt. */
 export function backOff(operation: Started, now: number): Started {
   const heldUntil = now + Math.min(FIRST_BACKOFF_MS * 3 ** (operation.effect.attempts - 1), MAX_BACKOFF_MS);
   return withEffect(operation, { attemptId: undefined, heldUntil, dueAt: heldUntil });
+}
+
+/**
+ * The operation while the checkpoint holds its next send. Where there is something to look up, a worker gets the lease
+ * for that alone. Holding is no attempt, and exposes nothing.
+ */
+export function hold(operation: Started, terms: Terms, attemptId: string, now: number): Started {
+  const { exposure, attempts } = operation.effect;
+  if (terms.canLookUp && exposure !== 'none') return withEffect(lease(operation, terms, attemptId, now), { attempts });
+  return withEffect(operation, { handoffs: 0, dueAt: now + HOLD_MS });
+}
+
+/** The fence: whether the worker that took this lease still has it. */
+export function holdsLease(operation: Operation, attemptId: string | undefined): operation is Started {
+  return isStarted(operation) && operation.effect.attemptId === attemptId;
 }
 
 /** Counts one handoff by the sweeper, and doubles the wait before the next. */
@@ -131,4 +157,17 @@ export function handOff(operation: Started, now: number): Started {
 export function toReview(operation: Started, note: string, now: number): Started {
   const parked = withEffect(operation, { fence: operation.effect.fence + 1, attemptId: undefined, dueAt: undefined });
   return noted<Started>({ ...parked, status: 'needs_review' }, { at: now, event: 'needs_review', note });
+}
+
+/** The verdict stays on record, so the next worker only closes; if that keeps failing, a person does. */
+export function closingFailed(operation: Started, error: unknown, now: number): Started {
+  const { fence, closingFailures, verdict } = operation.effect;
+  const failed = noted(withEffect(operation, { closingFailures: closingFailures + 1 }), {
+    at: now,
+    event: 'closing_failed',
+    fence,
+    detail: String(error),
+  });
+  if (closingFailures + 1 < MAX_CLOSING_FAILURES) return backOff(failed, now);
+  return toReview(failed, `The provider says that it ${verdict?.status}, but the closing writes keep failing.`, now);
 }

@@ -1,9 +1,7 @@
-import type { ProviderAnswer } from '../tools/definition.ts';
-import type { BoundedResult } from '../tools/results.ts';
-import type { ExternalTool } from '../tools/tool.ts';
-import { backOff, maxAttempts, maySend, toReview, type Verdict, withEffect } from './effect.ts';
-import { isStarted, MAX_REASON_LENGTH, noted, type Operation, type Started } from './operation.ts';
-import { clip } from './problem.ts';
+import { clip } from '../schema/clip.ts';
+import { backOff, maySend, type Terms, toReview, type Verdict, withEffect } from './effect.ts';
+import { type BoundedResult, isStarted, MAX_REASON_LENGTH, noted, type Operation, type Started } from './operation.ts';
+import type { ProviderAnswer } from './provider-answer.ts';
 
 /** What a send or a lookup learned, with its result already stripped and bounded. */
 export type Evidence = { from: 'send' | 'lookup'; at: number; fence: number } & (
@@ -50,16 +48,16 @@ export function withEvidence<T extends Operation>(operation: T, evidence: Eviden
 }
 
 /** What the lease holder concludes: a verdict to commit, a wait, or review. `sent` is its own send, if it made one. */
-export function conclude(operation: Started, tool: ExternalTool, sent: Evidence | undefined, now: number): Started {
+export function conclude(operation: Started, terms: Terms, sent: Evidence | undefined, now: number): Started {
   const { effect } = operation;
   if (effect.verdict) return operation;
-  const attemptsLeft = effect.attempts < maxAttempts(tool);
+  const attemptsLeft = effect.attempts < terms.maxAttempts;
 
   if (effect.exposure === 'first' && (!sent || sent.status === 'refused')) {
     // Nothing that could have taken effect has gone out, so a refusal of the request refuses the operation.
     if (sent && !sent.retry) return withEffect(operation, { verdict: failure('rejected', sent.reason) });
     // A later attempt would have no token to send.
-    if (attemptsLeft && !tool.usesToken)
+    if (attemptsLeft && !terms.usesToken)
       return backOff(withEffect(operation, { exposure: 'none', exposedAt: undefined }), now);
     return withEffect(operation, {
       verdict: failure('upstream_failure', sent?.reason ?? 'There was never time to send it.'),
@@ -67,7 +65,7 @@ export function conclude(operation: Started, tool: ExternalTool, sent: Evidence 
   }
 
   if (effect.exposure === 'pending') {
-    if (!tool.lookup)
+    if (!terms.canLookUp)
       return toReview(operation, 'The provider reported it as pending, and cannot be asked again.', now);
     const overdue = now > effect.startedAt + MAX_PENDING_MS;
     return overdue
@@ -76,7 +74,7 @@ export function conclude(operation: Started, tool: ExternalTool, sent: Evidence 
   }
 
   const doubtful = withEffect(operation, { exposure: 'unknown' });
-  if (!tool.lookup && !maySend(doubtful, tool, now)) {
+  if (!terms.canLookUp && !maySend(doubtful, terms, now)) {
     return toReview(
       doubtful,
       'It may have been sent. The provider cannot be asked, and sending again is not safe.',

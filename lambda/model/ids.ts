@@ -1,5 +1,5 @@
-import type { Owner } from '../storage/layout.ts';
 import { digestOf } from './digest.ts';
+import type { Owner } from './scope.ts';
 
 // Records are found by these derivations, so they are part of the stored format.
 

@@ -1,16 +1,14 @@
-import type { Owner } from '../storage/layout.ts';
-import type { Args } from '../tools/definition.ts';
-import type { BoundedResult } from '../tools/results.ts';
+import { clip } from '../schema/clip.ts';
 import type { Approval } from './approval.ts';
+import type { Args } from './call.ts';
 import type { Chain } from './chain.ts';
 import type { Effect } from './effect.ts';
-import { clip } from './problem.ts';
-import type { Scope } from './scope.ts';
+import type { Owner, Scope } from './scope.ts';
 
 //  prepared ─▶ awaiting_approval ─▶ processing ─▶ succeeded | failed
 //      └──────────────┴─▶ cancelled      └─▶ needs_review ─▶ succeeded | failed
 
-/** How the caller said which intent a call belongs to. */
+/** The kind of intent by which a call named its wish. */
 export type Via = 'key' | 'prepared' | 'run' | 'window';
 
 export interface HistoryEntry {
@@ -58,6 +56,11 @@ interface Work {
   bindings: Record<string, unknown>;
   /** The chains that wait on this operation. Nothing else can change them until it settles. */
   chains: Chain[];
+}
+
+export interface BoundedResult {
+  result?: unknown;
+  truncated?: true;
 }
 
 export type FailureCode = 'rejected' | 'upstream_failure';

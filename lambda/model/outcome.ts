@@ -1,4 +1,3 @@
-import { problemReply, type Reply } from '../entry/http/reply.ts';
 import type { CancelCode, FailureCode, Operation } from './operation.ts';
 import { type Next, Problem } from './problem.ts';
 
@@ -108,12 +107,4 @@ export function outcomeOf(operation: Operation, replayed: boolean): Outcome {
 /** A failed or cancelled outcome as the problem that a call is answered with. */
 export function asProblem({ code, message, next, operationId, status, replayed }: Outcome): Problem | undefined {
   return code && new Problem(code, message, { next, operationId, operationStatus: status, replayed });
-}
-
-/** The answer to a tool call. */
-export function callReply(outcome: Outcome): Reply {
-  const problem = asProblem(outcome);
-  if (problem) return problemReply(problem);
-  if (outcome.status === 'succeeded') return { status: 200, body: outcome };
-  return { status: outcome.status === 'prepared' ? 201 : 202, body: outcome };
 }

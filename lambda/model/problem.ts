@@ -3,28 +3,33 @@ import type { FieldError } from '../schema/field-errors.ts';
 /** What the caller should do now. */
 export type Next = 'fix_arguments' | 'retry' | 'check_status' | 'stop';
 
-/** Each code's HTTP status, and its usual next step. */
-export const PROBLEMS = {
-  invalid_arguments: [400, 'fix_arguments'],
-  invalid_request: [400, 'fix_arguments'],
-  unauthenticated: [401, 'stop'],
-  forbidden: [403, 'stop'],
-  not_found: [404, 'stop'],
-  conflict: [409, 'check_status'],
-  expired: [410, 'stop'],
-  too_large: [413, 'fix_arguments'],
-  rejected: [422, 'stop'],
-  cancelled: [422, 'stop'],
-  stale_approval: [422, 'stop'],
-  operation_mismatch: [422, 'check_status'],
-  budget_exceeded: [429, 'stop'],
-  tool_error: [500, 'stop'],
-  upstream_failure: [502, 'retry'],
-  unavailable: [503, 'retry'],
-  unknown_outcome: [504, 'check_status'],
-} as const satisfies Record<string, readonly [number, Next]>;
+/** Each code's usual next step. */
+export const USUAL_NEXT = {
+  invalid_arguments: 'fix_arguments',
+  invalid_request: 'fix_arguments',
+  unauthenticated: 'stop',
+  forbidden: 'stop',
+  not_found: 'stop',
+  conflict: 'check_status',
+  expired: 'stop',
+  too_large: 'fix_arguments',
+  rejected: 'stop',
+  cancelled: 'stop',
+  stale_approval: 'stop',
+  operation_mismatch: 'check_status',
+  budget_exceeded: 'stop',
+  tool_error: 'stop',
+  upstream_failure: 'retry',
+  unavailable: 'retry',
+  unknown_outcome: 'check_status',
+} as const satisfies Record<string, Next>;
 
-export type ProblemCode = keyof typeof PROBLEMS;
+export type ProblemCode = keyof typeof USUAL_NEXT;
+
+const FAULTS: readonly ProblemCode[] = ['tool_error', 'upstream_failure', 'unavailable', 'unknown_outcome'];
+
+/** Something broke, where every other code is a refusal of what was asked. */
+export const isFault = (code: ProblemCode) => FAULTS.includes(code);
 
 export interface ProblemDetails {
   next?: Next;
@@ -51,11 +56,3 @@ export function invalidFields(code: 'invalid_arguments' | 'invalid_request', err
   const list = errors.map(({ path, message }) => `${path ? `${path}: ` : ''}${message.replace(/\.?$/, '.')}`);
   return new Problem(code, `Nothing was done. Fix this and call again. ${list.join(' ')}`, { errors });
 }
-
-/** Shortens text that is echoed or stored, without splitting a character. */
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')}…`;
-}
-
-/** Like {@link clip}, for a hard limit: the ellipsis counts too. */
-export const clipWithin = (text: string, length: number) => (text.length > length ? clip(text, length - 1) : text);

@@ -1,7 +1,8 @@
+import { clip } from '../schema/clip.ts';
 import type { Obstacle } from './chain.ts';
 import { type Operation, ownArguments, type Recorded } from './operation.ts';
 import { whatHappened } from './outcome.ts';
-import { clip, Problem } from './problem.ts';
+import { Problem } from './problem.ts';
 
 /** The same words for an operation that is missing and one that is someone else's. */
 export const notFound = () =>

@@ -1,3 +1,5 @@
+import { Problem } from './problem.ts';
+
 /** Who is calling, taken from the verified token and from nothing else. */
 export interface Scope {
   readonly tenantId: string;
@@ -8,6 +10,8 @@ export interface Scope {
   readonly agentId?: string;
 }
 
+export type Owner = Pick<Scope, 'tenantId' | 'userId'>;
+
 export const APPROVE_SCOPE = 'oncegate:approve';
 export const OPERATE_SCOPE = 'oncegate:operate';
 
@@ -16,10 +20,6 @@ export function oversees(scope: Scope): boolean {
   return scope.oauthScopes.includes(APPROVE_SCOPE) || scope.oauthScopes.includes(OPERATE_SCOPE);
 }
 
-/** What the authorizer hands to the other functions. API Gateway passes only scalars, and turns them into strings. */
-export interface AuthorizerContext {
-  /** A {@link Scope} as JSON. */
-  scope: string;
-  /** The token's expiry, in epoch seconds. */
-  expiresAt: string;
+export function requireOauthScope(scope: Scope, name: string): void {
+  if (!scope.oauthScopes.includes(name)) throw new Problem('forbidden', `This needs a token with the scope ${name}.`);
 }

@@ -1,7 +1,6 @@
-import type { Reply } from '../entry/http/reply.ts';
+import type { Answer } from './answer.ts';
 import type { Operation } from './operation.ts';
-import type { Outcome } from './outcome.ts';
-import type { ProblemCode, ProblemDetails } from './problem.ts';
+import { isFault, type ProblemCode } from './problem.ts';
 
 /** The audit entry of one call. It holds no tokens, bindings or raw arguments. */
 export interface Step {
@@ -14,7 +13,7 @@ export interface Step {
   agentId?: string;
   argsDigest: string;
   operationId?: string;
-  /** The outcome's status; or `refused` for a 4xx, `error` for a fault with no effect, and `unknown`. */
+  /** The outcome's status; or `refused`, `error` for a fault with no effect, and `unknown`. */
   status: Operation['status'] | 'refused' | 'error' | 'unknown';
   /** `unfinished` is a call that is still running, or that died. */
   code?: ProblemCode | 'unfinished';
@@ -25,14 +24,14 @@ export interface Step {
 export type StepResult = Pick<Step, 'status' | 'code' | 'operationId' | 'replayed'>;
 
 /** What the caller was really told. */
-export function resultOf(reply: Reply): StepResult {
-  if (reply.status < 400) {
-    const { status, operationId, replayed } = reply.body as Outcome;
+export function resultOf(answer: Answer): StepResult {
+  if ('outcome' in answer) {
+    const { status, operationId, replayed } = answer.outcome;
     return { status, operationId, replayed };
   }
-  const { code, operationId, operationStatus, replayed = false } = reply.body as ProblemDetails & { code: ProblemCode };
+  const { code, operationId, operationStatus, replayed = false } = answer.problem;
   const ended = operationStatus === 'failed' || operationStatus === 'cancelled';
-  let status: Step['status'] = reply.status < 500 ? 'refused' : 'error';
+  let status: Step['status'] = isFault(code) ? 'error' : 'refused';
   if (code === 'unknown_outcome') status = 'unknown';
   else if (ended && code !== 'operation_mismatch' && code !== 'conflict') status = operationStatus;
   else if (code === 'rejected') status = 'failed';

@@ -1,5 +1,6 @@
-import { connectStorage } from '../storage/table.ts';
-import type { Invoker, Runtime } from './runtime.ts';
+import { connectStorage } from './dynamodb.ts';
+import type { Invoker } from './invoker.ts';
+import type { Runtime } from './runtime.ts';
 import { streamCollector } from './stream-collector.ts';
 import { system } from './system.ts';
 import { powertoolsTelemetry } from './telemetry.ts';

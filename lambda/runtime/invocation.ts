@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import type { Context } from 'aws-lambda';
 import { Problem } from '../model/problem.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Kept in hand before Lambda's own deadline, to write the audit step and answer. */
 export const RESERVED_MS = 750;
 
-export type LambdaContext = Pick<Context, 'getRemainingTimeInMillis'>;
+export interface LambdaContext {
+  getRemainingTimeInMillis(): number;
+}
 
 /** One execution of a function. Once it has ended, nothing that it started can reach DynamoDB. */
 export interface Invocation {
@@ -15,8 +16,6 @@ export interface Invocation {
   /** Milliseconds until the signal aborts. */
   timeLeft(): number;
   end(): void;
-  /** An operation that this invocation may have changed. While it is set, a fault means "unknown", not "no effect". */
-  uncertain?: string;
 }
 
 export const OUT_OF_TIME = new Problem('unavailable', 'The call ran out of time and had no effect. Send it again.');
@@ -49,8 +48,34 @@ export async function withInvocation<T>(
   }
 }
 
-/** A jittered wait that doubles from about 20 ms, for contention inside one invocation. */
-export function pause({ runtime }: Invocation, attempt: number): Promise<void> {
+/** Of the time kept in hand, this much is left for the answer itself. */
+const ANSWER_MS = 100;
+
+/** Spends the time that was kept in hand, whether or not `invocation` has run out of its own. */
+export function inOvertime<T>(
+  { runtime, timeLeft }: Invocation,
+  work: (overtime: Invocation) => Promise<T>,
+): Promise<T> {
+  return withInvocation(runtime, { getRemainingTimeInMillis: () => timeLeft() + RESERVED_MS }, work, ANSWER_MS);
+}
+
+/**
+ * Stops waiting for `work` at the deadline. The work itself cannot be stopped, so it must be of a kind that changes
+ * nothing, or the caller must treat what it does as unknown.
+ */
+export function beforeDeadline<T>({ signal }: Pick<Invocation, 'signal'>, work: T | Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', giveUp));
+  });
+}
+
+/** A jittered wait that doubles from about 20 ms, for contention inside one invocation. It ends at the deadline. */
+export function pause({ runtime, timeLeft }: Invocation, attempt: number): Promise<void> {
   const jitter = Number.parseInt(runtime.randomId().slice(0, 2), 16) / 256;
-  return runtime.sleep(10 * 2 ** attempt * (0.5 + jitter));
+  return runtime.sleep(Math.max(0, Math.min(10 * 2 ** attempt * (0.5 + jitter), timeLeft())));
 }

@@ -1,6 +1,6 @@
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { toolFunctionName } from './function-name.ts';
-import type { Invoker } from './runtime.ts';
+import type { Invoker } from './invoker.ts';
 
 export function lambdaInvoker(functionPrefix: string): Invoker {
   // A hidden resend would be charged to the run twice, and its answer would cover for the first one's.
@@ -15,8 +15,8 @@ export function lambdaInvoker(functionPrefix: string): Invoker {
       { abortSignal },
     );
   return {
-    async request(tool, event, signal) {
-      const { FunctionError, Payload } = await invoke(tool, 'RequestResponse', event, signal);
+    async request(tool, message, signal) {
+      const { FunctionError, Payload } = await invoke(tool, 'RequestResponse', message, signal);
       if (FunctionError || !Payload) throw new Error(`The function of ${tool} ended without an answer.`);
       return JSON.parse(Payload.transformToString());
     },

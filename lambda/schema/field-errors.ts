@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { clipWithin } from '../model/problem.ts';
+import { clipWithin } from './clip.ts';
 
 /** One thing for the model to fix. `path` reads like `tags[0]` or `address.city`, and is empty for the whole. */
 export interface FieldError {

@@ -1,6 +1,7 @@
-import type { OpenStatus, Operation } from '../model/operation.ts';
+import type { OpenStatus } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { decode, join, sortableTime, split } from './layout.ts';
+import { OPERATION } from './codecs.ts';
+import { join, sortableTime, split } from './layout.ts';
 import { queryItems } from './table.ts';
 
 /** One shard's operations that were due by `now`, longest overdue first. The index lags, so read each before acting. */
@@ -24,5 +25,5 @@ export async function* openOperations(invocation: Invocation, shard: number, sta
     KeyConditionExpression: 'openKey = :shard',
     ExpressionAttributeValues: { ':shard': { S: join(status, shard) } },
   };
-  for await (const item of queryItems(invocation, query)) yield decode<Operation>(item);
+  for await (const item of queryItems(invocation, query)) yield OPERATION.decode(item);
 }

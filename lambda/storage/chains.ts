@@ -1,8 +1,10 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { Chain } from '../model/chain.ts';
 import type { Operation } from '../model/operation.ts';
+import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { decode, encode, join, type Owner, primaryKey, retentionMs } from './layout.ts';
+import { CHAIN, SUBJECT } from './codecs.ts';
+import { join, primaryKey, retentionMs } from './layout.ts';
 import { getItem, queryItems } from './table.ts';
 
 // A run's chains for one tool share a partition, so that they can be read before the subject is known.
@@ -15,7 +17,7 @@ const subjectKey = ({ tenantId, userId }: Owner, tool: string, digest: string) =
 
 export async function getWindowChain(invocation: Invocation, owner: Owner, tool: string, subject: string) {
   const item = await getItem(invocation, windowKey(owner, tool, subject));
-  return item && decode<Chain>(item);
+  return item && CHAIN.decode(item);
 }
 
 export async function getRunChains(invocation: Invocation, owner: Owner, tool: string, runId: string) {
@@ -25,7 +27,7 @@ export async function getRunChains(invocation: Invocation, owner: Owner, tool: s
     ConsistentRead: true,
   };
   const chains: Chain[] = [];
-  for await (const item of queryItems(invocation, query)) chains.push(decode<Chain>(item));
+  for await (const item of queryItems(invocation, query)) chains.push(CHAIN.decode(item));
   return chains;
 }
 
@@ -44,7 +46,7 @@ export function putChain(
     Put: {
       TableName: runtime.storage.tableName,
       Item: {
-        ...encode(key, 'chain', chain, settledAt === undefined ? undefined : settledAt + retentionMs(runtime.settings)),
+        ...CHAIN.encode(key, chain, settledAt === undefined ? undefined : settledAt + retentionMs(runtime.settings)),
         revision: { S: chain.revision ?? '' },
       },
       ConditionExpression: previous.revision ? 'revision = :revision' : 'attribute_not_exists(pk)',
@@ -58,16 +60,11 @@ export function putSubject(
   { runtime }: Invocation,
   { scope, tool, digest, subject, createdAt }: Operation,
 ): TransactWriteItem {
-  const Item = encode(
-    subjectKey(scope, tool, digest),
-    'subject',
-    { subject },
-    createdAt + retentionMs(runtime.settings),
-  );
+  const Item = SUBJECT.encode(subjectKey(scope, tool, digest), subject, createdAt + retentionMs(runtime.settings));
   return { Put: { TableName: runtime.storage.tableName, Item } };
 }
 
 export async function getSubject(invocation: Invocation, owner: Owner, tool: string, digest: string) {
   const item = await getItem(invocation, subjectKey(owner, tool, digest));
-  return item && decode<{ subject: string }>(item).subject;
+  return item && SUBJECT.decode(item);
 }

@@ -1,9 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Scope } from '../model/scope.ts';
 import type { Item } from './table.ts';
-
-/** The stored format, which docs/architecture.md describes. Released items must stay readable. */
-export const FORMAT = 1;
 
 /** Spreads a tenant's index writes, since one partition takes 1,000 a second. It is part of the format. */
 const SHARDS = 16;
@@ -23,9 +19,6 @@ export const TABLE_LAYOUT = {
   },
 } as const;
 
-export type Kind = 'operation' | 'marker' | 'chain' | 'subject' | 'run' | 'request' | 'step';
-export type Owner = Pick<Scope, 'tenantId' | 'userId'>;
-
 /** Joins key parts so that no part can pass for two. */
 export const join = (...parts: (string | number)[]) => parts.map(encodeURIComponent).join('#');
 export const split = (key: string) => key.split('#').map(decodeURIComponent);
@@ -39,24 +32,6 @@ export const sortableTime = (at: number) => String(Math.max(0, Math.floor(at))).
 
 export function tenantIndexKeys(tenantId: string, at: number, id: string): Item {
   return { tenantKey: { S: join(tenantId, shardOf(id)) }, timeKey: { S: join(sortableTime(at), id) } };
-}
-
-/** Content is one JSON text, so DynamoDB's limits on nesting and numbers never reach a user's data. */
-export function encode(key: Item, kind: Kind, body: object, keepUntil?: number): Item {
-  return {
-    ...key,
-    v: { N: String(FORMAT) },
-    kind: { S: kind },
-    body: { S: JSON.stringify(body) },
-    ...(keepUntil !== undefined && { ttl: { N: String(Math.ceil(keepUntil / 1000)) } }),
-  };
-}
-
-export function decode<T>(item: Item): T {
-  if (item.v?.N !== String(FORMAT) || item.body?.S === undefined) {
-    throw new Error(`An item has stored format ${item.v?.N}, and this release reads format ${FORMAT}.`);
-  }
-  return JSON.parse(item.body.S);
 }
 
 /** What a run has used. These counters stand beside its body, where one update can add to them. */

@@ -1,18 +1,9 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { dueAt, type Expired, isSettled, type Operation, type Recorded } from '../model/operation.ts';
+import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import {
-  decode,
-  encode,
-  isPastRetention,
-  join,
-  type Owner,
-  primaryKey,
-  retentionMs,
-  shardOf,
-  sortableTime,
-  tenantIndexKeys,
-} from './layout.ts';
+import { MARKER, OPERATION } from './codecs.ts';
+import { isPastRetention, join, primaryKey, retentionMs, shardOf, sortableTime, tenantIndexKeys } from './layout.ts';
 import { getItem, type Item } from './table.ts';
 
 const key = (tenantId: string, id: string, part: 'record' | 'marker') => primaryKey(join('op', tenantId, id), part);
@@ -42,7 +33,7 @@ export function putRecord(
     Put: {
       TableName: runtime.storage.tableName,
       Item: {
-        ...encode(key(operation.scope.tenantId, operation.id, 'record'), 'operation', operation, keepUntil),
+        ...OPERATION.encode(key(operation.scope.tenantId, operation.id, 'record'), operation, keepUntil),
         ...indexKeys(operation),
         status: { S: operation.status },
         revision: { S: operation.revision },
@@ -59,7 +50,7 @@ export function putMarker({ runtime }: Invocation, { id, scope }: Operation): Tr
   return {
     Put: {
       TableName: runtime.storage.tableName,
-      Item: encode(key(scope.tenantId, id, 'marker'), 'marker', { userId: scope.userId }),
+      Item: MARKER.encode(key(scope.tenantId, id, 'marker'), scope.userId),
       ConditionExpression: 'attribute_not_exists(pk)',
     },
   };
@@ -72,7 +63,7 @@ const expired = (id: string, { tenantId, userId }: Owner): Expired => ({
 });
 
 export function decodeRecord(item: Item, now: number): Recorded {
-  const operation = decode<Operation>(item);
+  const operation = OPERATION.decode(item);
   return isPastRetention(item, now) ? expired(operation.id, operation.scope) : operation;
 }
 
@@ -89,7 +80,5 @@ export async function findRecord(invocation: Invocation, tenantId: string, id: s
   const marker = await getItem(invocation, key(tenantId, id, 'marker'));
   if (!marker) return undefined;
   // The two may have been committed between the reads above.
-  return (
-    (await getRecord(invocation, tenantId, id)) ?? expired(id, { tenantId, ...decode<{ userId: string }>(marker) })
-  );
+  return (await getRecord(invocation, tenantId, id)) ?? expired(id, { tenantId, userId: MARKER.decode(marker) });
 }

@@ -7,8 +7,9 @@ import {
   type QueryCommandInput,
   type QueryCommandOutput,
 } from '@aws-sdk/lib-dynamodb';
+import type { Storage } from '../runtime/dynamodb.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { businessTable, type Storage } from './table.ts';
+import { businessTable } from './table.ts';
 
 /**
  * Reads business tables with ordinary lib-dynamodb inputs. `TableName` is the name under which the tool was given the

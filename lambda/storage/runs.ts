@@ -1,19 +1,11 @@
 import { ConditionalCheckFailedException, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
 import { deadlineOf, type Run, type RunState } from '../model/run.ts';
+import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import {
-  decode,
-  encode,
-  isPastRetention,
-  join,
-  type Owner,
-  primaryKey,
-  retentionMs,
-  runCounters,
-  tenantIndexKeys,
-} from './layout.ts';
-import { getItem, type Item } from './table.ts';
+import { REQUEST, RUN } from './codecs.ts';
+import { isPastRetention, join, primaryKey, retentionMs, runCounters, tenantIndexKeys } from './layout.ts';
+import { getItem, type Item, send } from './table.ts';
 import { transact } from './transact.ts';
 
 const runKey = (tenantId: string, runId: string) => primaryKey(join('run', tenantId, runId), 'run');
@@ -22,7 +14,7 @@ const requestKey = ({ tenantId, userId }: Owner, request: string) =>
 
 function decodeRun(item: Item | undefined, now: number): RunState | undefined {
   if (!item || isPastRetention(item, now)) return undefined;
-  return { run: decode<Run>(item), used: runCounters(item) };
+  return { run: RUN.decode(item), used: runCounters(item) };
 }
 
 export async function getRun(invocation: Invocation, tenantId: string, runId: string): Promise<RunState | undefined> {
@@ -34,7 +26,7 @@ export async function createRun(invocation: Invocation, run: Run, request: strin
   const { storage, settings, randomId } = invocation.runtime;
   const { budget } = run;
   const item = {
-    ...encode(runKey(run.tenantId, run.id), 'run', run, run.expiresAt + retentionMs(settings)),
+    ...RUN.encode(runKey(run.tenantId, run.id), run, run.expiresAt + retentionMs(settings)),
     ...tenantIndexKeys(run.tenantId, run.createdAt, run.id),
     ...marshall({
       userId: run.userId,
@@ -46,7 +38,7 @@ export async function createRun(invocation: Invocation, run: Run, request: strin
       maxOutputBytes: budget.outputBytes,
     }),
   };
-  const items = request ? [encode(requestKey(run, request), 'request', { runId: run.id }), item] : [item];
+  const items = request ? [REQUEST.encode(requestKey(run, request), run.id), item] : [item];
   const actions = items.map((Item) => ({
     Put: {
       TableName: storage.tableName,
@@ -58,16 +50,17 @@ export async function createRun(invocation: Invocation, run: Run, request: strin
   const answer = await transact(invocation, actions, randomId());
   if (answer.type === 'fault') throw answer.error;
   const pointer = request && answer.type === 'conditions' && answer.failed.get(0);
-  return pointer ? decode<{ runId: string }>(pointer).runId : run.id;
+  return pointer ? REQUEST.decode(pointer) : run.id;
 }
 
 /** Counts one call, if the run is this user's and has budget left. Either way it returns the run as it now stands. */
 export async function chargeCall(
-  { runtime, signal }: Invocation,
+  invocation: Invocation,
   { tenantId, userId }: Owner,
   runId: string,
   step: number | undefined,
 ): Promise<{ charged: boolean; state?: RunState }> {
+  const { runtime } = invocation;
   const now = runtime.now();
   const stepped = step !== undefined;
   const conditions = ['userId = :user', 'deadline > :now', 'calls < maxCalls', 'outputBytes < maxOutputBytes'];
@@ -92,7 +85,7 @@ export async function chargeCall(
     ReturnValuesOnConditionCheckFailure: 'ALL_OLD',
   });
   try {
-    const { Attributes } = await runtime.storage.client.send(command, { abortSignal: signal });
+    const { Attributes } = await send(invocation, command);
     return { charged: true, state: decodeRun(Attributes, now) };
   } catch (error) {
     if (error instanceof ConditionalCheckFailedException) return { charged: false, state: decodeRun(error.Item, now) };
@@ -100,17 +93,13 @@ export async function chargeCall(
   }
 }
 
-export async function chargeOutput(
-  { runtime, signal }: Invocation,
-  { tenantId, id }: Run,
-  bytes: number,
-): Promise<void> {
+export async function chargeOutput(invocation: Invocation, { tenantId, id }: Run, bytes: number): Promise<void> {
   const command = new UpdateItemCommand({
-    TableName: runtime.storage.tableName,
+    TableName: invocation.runtime.storage.tableName,
     Key: runKey(tenantId, id),
     UpdateExpression: 'ADD outputBytes :bytes',
     ConditionExpression: 'attribute_exists(pk)',
     ExpressionAttributeValues: marshall({ ':bytes': bytes }),
   });
-  await runtime.storage.client.send(command, { abortSignal: signal });
+  await send(invocation, command);
 }

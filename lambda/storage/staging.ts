@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { TransactWriteCommandInput } from '@aws-sdk/lib-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
-import { businessTable, type Item, type Storage } from './table.ts';
+import type { Storage } from '../runtime/dynamodb.ts';
+import { businessTable, type Item } from './table.ts';
 
 type Actions = Required<NonNullable<TransactWriteCommandInput['TransactItems']>[number]>;
 type Action<Name extends keyof Actions> = NonNullable<Actions[Name]>;

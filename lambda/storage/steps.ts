@@ -1,17 +1,10 @@
 import { ConditionalCheckFailedException, type Put, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
+import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import {
-  decode,
-  encode,
-  isPastRetention,
-  join,
-  type Owner,
-  primaryKey,
-  retentionMs,
-  sortableTime,
-  tenantIndexKeys,
-} from './layout.ts';
+import { STEP } from './codecs.ts';
+import { isPastRetention, join, primaryKey, retentionMs, sortableTime, tenantIndexKeys } from './layout.ts';
+import { send } from './table.ts';
 
 // A step is written before its run has been checked. With the user in the key, a stranger's cannot land in the run.
 const partition = ({ tenantId, userId }: Owner, runId: string) => join('step', tenantId, userId, runId);
@@ -29,7 +22,7 @@ export function stepPut({ runtime }: Invocation, { owner, runId, id }: StepSlot,
   return {
     TableName: runtime.storage.tableName,
     Item: {
-      ...encode(key, 'step', step, at + retentionMs(runtime.settings)),
+      ...STEP.encode(key, step, at + retentionMs(runtime.settings)),
       ...tenantIndexKeys(owner.tenantId, at, id),
     },
   };
@@ -42,7 +35,7 @@ export async function openStep(invocation: Invocation, slot: StepSlot, step: Ste
     ConditionExpression: 'attribute_not_exists(pk)',
   });
   try {
-    await invocation.runtime.storage.client.send(command, { abortSignal: invocation.signal });
+    await send(invocation, command);
   } catch (error) {
     if (!(error instanceof ConditionalCheckFailedException)) throw error;
   }
@@ -50,16 +43,17 @@ export async function openStep(invocation: Invocation, slot: StepSlot, step: Ste
 
 export async function finishStep(invocation: Invocation, slot: StepSlot, step: Step): Promise<void> {
   const command = new PutItemCommand(stepPut(invocation, slot, step));
-  await invocation.runtime.storage.client.send(command, { abortSignal: invocation.signal });
+  await send(invocation, command);
 }
 
 /** A run's steps, oldest first. */
 export async function listSteps(
-  { runtime, signal }: Invocation,
+  invocation: Invocation,
   owner: Owner,
   runId: string,
   { limit, after }: { limit: number; after?: string },
 ): Promise<{ steps: Step[]; position?: string }> {
+  const { runtime } = invocation;
   const pk = partition(owner, runId);
   const command = new QueryCommand({
     TableName: runtime.storage.tableName,
@@ -69,8 +63,8 @@ export async function listSteps(
     ConsistentRead: true,
     Limit: limit + 1,
   });
-  const { Items = [], LastEvaluatedKey } = await runtime.storage.client.send(command, { abortSignal: signal });
+  const { Items = [], LastEvaluatedKey } = await send(invocation, command);
   const page = Items.slice(0, limit);
-  const steps = page.filter((item) => !isPastRetention(item, runtime.now())).map((item) => decode<Step>(item));
+  const steps = page.filter((item) => !isPastRetention(item, runtime.now())).map((item) => STEP.decode(item));
   return { steps, position: Items.length > limit || LastEvaluatedKey ? page.at(-1)?.sk?.S : undefined };
 }

@@ -1,35 +1,17 @@
 import {
+  type $Command,
   type AttributeValue,
-  DynamoDBClient,
-  type DynamoDBClientConfig,
+  type DynamoDBClientResolvedConfig,
   GetItemCommand,
   QueryCommand,
   type QueryCommandInput,
+  type ServiceInputTypes,
+  type ServiceOutputTypes,
 } from '@aws-sdk/client-dynamodb';
-import type { Invocation } from '../runtime/invocation.ts';
+import type { Storage } from '../runtime/dynamodb.ts';
+import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
 
 export type Item = Record<string, AttributeValue>;
-
-export interface Storage {
-  /** Oncegate's own table. */
-  tableName: string;
-  /** From the names that tools use to real table names. */
-  businessTables: Record<string, string>;
-  client: DynamoDBClient;
-  /** Never retries, because a commit must know about each of its attempts to tell "no effect" from "unknown". */
-  commitClient: DynamoDBClient;
-}
-
-export function connectStorage(options: {
-  tableName: string;
-  businessTables: Record<string, string>;
-  client: DynamoDBClientConfig;
-}): Storage {
-  const client = new DynamoDBClient(options.client);
-  const { requestHandler, credentials } = client.config;
-  const commitClient = new DynamoDBClient({ ...options.client, requestHandler, credentials, maxAttempts: 1 });
-  return { tableName: options.tableName, businessTables: options.businessTables, client, commitClient };
-}
 
 export function businessTable({ businessTables }: Storage, name: string | undefined): string {
   const real = name !== undefined && Object.hasOwn(businessTables, name) && businessTables[name];
@@ -37,20 +19,26 @@ export function businessTable({ businessTables }: Storage, name: string | undefi
   return real;
 }
 
-export async function getItem({ runtime: { storage }, signal }: Invocation, Key: Item): Promise<Item | undefined> {
-  const command = new GetItemCommand({ TableName: storage.tableName, Key, ConsistentRead: true });
-  return (await storage.client.send(command, { abortSignal: signal })).Item;
+/** Sends one request for an invocation. The SDK would sleep between its retries past the deadline. */
+export function send<Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
+  invocation: Invocation,
+  command: $Command<Input, Output, DynamoDBClientResolvedConfig, ServiceInputTypes, ServiceOutputTypes>,
+  client = invocation.runtime.storage.client,
+): Promise<Output> {
+  return beforeDeadline(invocation, client.send(command, { abortSignal: invocation.signal }));
+}
+
+export async function getItem(invocation: Invocation, Key: Item): Promise<Item | undefined> {
+  const TableName = invocation.runtime.storage.tableName;
+  return (await send(invocation, new GetItemCommand({ TableName, Key, ConsistentRead: true }))).Item;
 }
 
 /** Every item that a query of Oncegate's table finds. A page is read only once the one before has been used up. */
-export async function* queryItems(
-  { runtime: { storage }, signal }: Invocation,
-  query: Omit<QueryCommandInput, 'TableName'>,
-) {
+export async function* queryItems(invocation: Invocation, query: Omit<QueryCommandInput, 'TableName'>) {
+  const TableName = invocation.runtime.storage.tableName;
   let after: Item | undefined;
   do {
-    const command = new QueryCommand({ ...query, TableName: storage.tableName, ExclusiveStartKey: after });
-    const page = await storage.client.send(command, { abortSignal: signal });
+    const page = await send(invocation, new QueryCommand({ ...query, TableName, ExclusiveStartKey: after }));
     yield* page.Items ?? [];
     after = page.LastEvaluatedKey;
   } while (after);

@@ -1,12 +1,21 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { OpenStatus, Operation } from '../model/operation.ts';
 import type { Run } from '../model/run.ts';
+import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { decode, isPastRetention, join, type Owner, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
+import { OPERATION, RUN, STEP } from './codecs.ts';
+import { isPastRetention, join, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
+import { type Item, send } from './table.ts';
 
 export type Entry =
   { kind: 'operation'; value: Operation } | { kind: 'run'; value: Run } | { kind: 'step'; value: Step };
+
+export function decodeEntry(item: Item): Entry {
+  if (item.kind?.S === 'run') return { kind: 'run', value: RUN.decode(item) };
+  if (item.kind?.S === 'step') return { kind: 'step', value: STEP.decode(item) };
+  return { kind: 'operation', value: OPERATION.decode(item) };
+}
 
 /** Index partitions that together hold one listing in time order. */
 export interface Timeline {
@@ -49,20 +58,20 @@ const MAX_ROUNDS = 5;
 const MAX_PAGE_CHARACTERS = 1_000_000;
 
 /** One round: the newest rows of each partition, merged, down to where every partition has been read. */
-async function readBelow({ runtime, signal }: Invocation, timeline: Timeline, low: string, high: string, rows: number) {
+async function readBelow(invocation: Invocation, timeline: Timeline, low: string, high: string, rows: number) {
   const { partitionKey, sortKey } = TABLE_LAYOUT.indexes[timeline.index];
   const pages = await Promise.all(
     timeline.partitions.map((partition) =>
-      runtime.storage.client.send(
+      send(
+        invocation,
         new QueryCommand({
-          TableName: runtime.storage.tableName,
+          TableName: invocation.runtime.storage.tableName,
           IndexName: timeline.index,
           KeyConditionExpression: `${partitionKey} = :partition AND ${sortKey} BETWEEN :low AND :high`,
           ExpressionAttributeValues: { ':partition': { S: partition }, ':low': { S: low }, ':high': { S: high } },
           ScanIndexForward: false,
           Limit: rows,
         }),
-        { abortSignal: signal },
       ),
     ),
   );
@@ -89,7 +98,7 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
     const rows = 2 + Math.ceil((query.limit * 2 ** round) / Math.sqrt(timeline.partitions.length));
     const { merged, horizon } = await readBelow(invocation, timeline, low, high, rows);
     for (const { item, position } of merged) {
-      const entry = { kind: item.kind?.S, value: decode(item) } as Entry;
+      const entry = decodeEntry(item);
       if (!isPastRetention(item, invocation.runtime.now()) && query.keep(entry)) {
         if (entries.length === query.limit || characters > MAX_PAGE_CHARACTERS) return { entries, position: high };
         entries.push(entry);

@@ -2,7 +2,7 @@ import { type CancellationReason, type TransactWriteItem, TransactWriteItemsComm
 import { Problem } from '../model/problem.ts';
 import { type Invocation, pause } from '../runtime/invocation.ts';
 import { tooLargeToCommit } from './sizes.ts';
-import { type Item, isBusy } from './table.ts';
+import { type Item, isBusy, send } from './table.ts';
 
 /** With the pauses between them, about half a second of contention. */
 const MAX_SENDS = 5;
@@ -63,18 +63,18 @@ export async function transact(
   const { runtime, signal } = invocation;
   let doubtful = false;
   let last: unknown;
-  for (let send = 1; send <= MAX_SENDS && !signal.aborted; send++) {
+  for (let sends = 1; sends <= MAX_SENDS && !signal.aborted; sends++) {
     try {
       const command = new TransactWriteItemsCommand({ TransactItems: actions, ClientRequestToken: token });
-      await runtime.storage.commitClient.send(command, { abortSignal: signal });
+      await send(invocation, command, runtime.storage.commitClient);
       return { type: 'committed', doubtful };
     } catch (error) {
       const answer = classify(error);
       if (typeof answer !== 'string') return { ...answer, doubtful };
       doubtful ||= answer === 'lost';
       last = error;
-      if (send < MAX_SENDS) await pause(invocation, send);
+      if (sends < MAX_SENDS) await pause(invocation, sends);
     }
   }
-  return { type: 'fault', error: busy(last), doubtful };
+  return { type: 'fault', error: signal.aborted ? signal.reason : busy(last), doubtful };
 }

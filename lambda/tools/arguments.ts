@@ -1,14 +1,15 @@
+import type { Args } from '../model/call.ts';
 import { digestOf } from '../model/digest.ts';
 import { isOperationId } from '../model/ids.ts';
-import { clip, invalidFields, Problem } from '../model/problem.ts';
+import { invalidFields, Problem } from '../model/problem.ts';
 import { hasBinding } from '../model/run.ts';
 import type { Scope } from '../model/scope.ts';
+import { clip } from '../schema/clip.ts';
 import { decodeArguments } from '../schema/decode.ts';
 import { type FieldError, fieldErrors } from '../schema/field-errors.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import type { Origin } from './context.ts';
 import { claimedBy, isContextName } from './context-names.ts';
-import type { Args } from './definition.ts';
 import type { AnyTool } from './tool.ts';
 
 /** What the model sent, decoded. */

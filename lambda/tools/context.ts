@@ -34,7 +34,7 @@ export interface OperationContext extends ToolContext {
   readonly operationId: string;
 }
 
-/** The context of a step that stages writes. */
+/** The context of code that stages writes. */
 export interface WriteContext extends OperationContext {
   /** Stages writes, which commit together with the operation's record. */
   readonly tx: Transaction;

@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
-import type { Request } from '../entry/http/request.ts';
 import { invalidFields } from '../model/problem.ts';
 import type { Scope } from '../model/scope.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 
 /** One page of a listing. */
 export interface Page<Position> {
@@ -54,7 +54,8 @@ export function openPage<Position>(
 
 /** A page of one of Oncegate's own listings. No tool's name holds a space, so these never share a key with a tool's. */
 export function listingPage<Position>(
-  { runtime, scope }: Request,
+  { runtime }: Invocation,
+  scope: Scope,
   listing: string,
   args: { limit?: number; cursor?: string },
 ) {

@@ -1,5 +1,7 @@
 import type * as z from 'zod';
-import type { ApprovalPolicy } from '../model/approval.ts';
+import type { Args } from '../model/call.ts';
+import type { ProviderAnswer } from '../model/provider-answer.ts';
+import type { ApprovalPolicy } from './approval.ts';
 import type { OperationContext, ToolContext, WriteContext } from './context.ts';
 
 export type Awaitable<T> = T | Promise<T>;
@@ -63,32 +65,10 @@ export interface WriteBehaviour<Args, Result> extends OperationBehaviour<Args> {
   run(args: Args, context: WriteContext): Awaitable<Result>;
 }
 
-/** What a provider said about an operation. A thrown error counts as `unknown`. */
-export type ProviderAnswer<Result> =
-  | { status: 'succeeded'; result: Result }
-  | {
-      status: 'refused';
-      /** Shown to the model. */
-      reason: string;
-      /**
-       * This is the provider's verdict on the operation itself, not just on this request. After an attempt whose
-       * outcome is unknown, only a final refusal can fail the operation.
-       */
-      final?: boolean;
-      /** The provider did not take this request, and may take a later one: a rate limit, say. */
-      retry?: boolean;
-      /** The error behind the refusal. It goes to the log, never to the model. */
-      cause?: unknown;
-    }
-  /** Accepted but not finished. It is polled with `lookup`, which is given the reference, and never sent again. */
-  | { status: 'pending'; reference?: string }
-  /** The detail is shown to operators, never to the model. */
-  | { status: 'unknown'; detail?: string };
-
 /** How an external operation ended. `result` is missing if an operator gave none, or it broke the output schema. */
 export type Ending<Result> = { status: 'succeeded'; result?: Result } | { status: 'failed' };
 
-/** An external tool's steps, in the order `reserve`, `send`, `lookup` if need be, and `close`. */
+/** An external tool's phases, in the order `reserve`, `send`, `lookup` if need be, and `close`. */
 export interface ExternalBehaviour<Args, Result, Reservation> extends OperationBehaviour<Args> {
   /** What the provider guarantees. Claim no more than its documentation does. */
   provider: {
@@ -99,7 +79,7 @@ export interface ExternalBehaviour<Args, Result, Reservation> extends OperationB
   background?: boolean;
   /** Attempts before an unsettled operation goes to review. Default 8, at most 20. */
   maxAttempts?: number;
-  /** Stages local writes that commit with the intent. What it returns is stored as JSON and given to the other steps. */
+  /** Stages local writes that commit as the operation starts. What it returns is stored as JSON, for the later phases. */
   reserve?(args: Args, context: WriteContext): Awaitable<Reservation>;
   /** Calls the provider once, with `context.operationId` as its key and its client's own retries off. */
   send(args: Args, context: OperationContext & { reservation: Reservation }): Awaitable<ProviderAnswer<Result>>;
@@ -117,7 +97,6 @@ export interface ExternalBehaviour<Args, Result, Reservation> extends OperationB
   closesVersions?: readonly string[];
 }
 
-export type Args = Record<string, unknown>;
 export type ReadDefinition = Definition & ReadBehaviour<Args, unknown> & { kind: 'read' };
 export type WriteDefinition = Definition & WriteBehaviour<Args, unknown> & { kind: 'write' };
 export type ExternalDefinition = Definition & ExternalBehaviour<Args, unknown, unknown> & { kind: 'external' };

@@ -1,7 +1,8 @@
-import { clip, Problem } from '../model/problem.ts';
+import { jsonBytes } from '../model/json.ts';
+import type { BoundedResult } from '../model/operation.ts';
+import { Problem } from '../model/problem.ts';
+import { clip } from '../schema/clip.ts';
 import type { AnyTool } from './tool.ts';
-
-export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 /** Strips a result to its schema, or refuses it. For reads, and for writes that have not committed yet. */
 export async function checkedResult(tool: AnyTool, raw: unknown, limit: number): Promise<unknown> {
@@ -14,11 +15,6 @@ export async function checkedResult(tool: AnyTool, raw: unknown, limit: number):
     throw new Problem('too_large', message);
   }
   return parsed.data;
-}
-
-export interface BoundedResult {
-  result?: unknown;
-  truncated?: true;
 }
 
 /** Ever shorter limits on strings and arrays. Ids are short, so they survive. */
@@ -37,18 +33,4 @@ export async function boundedResult(tool: AnyTool, raw: unknown, limit: number):
     if (Buffer.byteLength(text) <= limit) return { result: JSON.parse(text), truncated: true };
   }
   return { truncated: true };
-}
-
-/** Copies a value that is about to be stored, refusing what JSON would silently change. */
-export function storable<T>(value: T, what: string): T {
-  const text = JSON.stringify(value, function (this: Record<string, unknown>, key, each) {
-    const raw = this[key];
-    const plain =
-      typeof raw !== 'object' || raw === null || Array.isArray(raw) || Object.getPrototypeOf(raw) === Object.prototype;
-    if (plain) return each;
-    throw new Error(
-      `${what} must be plain JSON to be stored, and "${key}" is not. Convert it inside the tool instead.`,
-    );
-  });
-  return text === undefined ? value : JSON.parse(text);
 }

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { CatalogEntry } from '../model/catalog.ts';
+import type { Terms } from '../model/effect.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import { compile } from './compile.ts';
 import type {
@@ -100,3 +101,14 @@ export function externalTool<
 ): Tool<Name, Sent<Input, Bound, Injected> & { repeatOf?: string }, z.output<Output>> {
   return define('external', definition);
 }
+
+const DEFAULT_MAX_ATTEMPTS = 8;
+
+export const termsOf = (tool: ExternalTool): Terms => ({
+  timeoutSeconds: tool.entry.timeoutSeconds,
+  keyLifetimeSeconds: tool.provider.keyLifetimeSeconds,
+  maxAttempts: tool.maxAttempts ?? DEFAULT_MAX_ATTEMPTS,
+  background: tool.entry.background,
+  canLookUp: Boolean(tool.lookup),
+  usesToken: Boolean(tool.usesToken),
+});

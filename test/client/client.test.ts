@@ -1,7 +1,7 @@
 import { build } from 'esbuild';
 import { createClient, OncegateError } from 'oncegate/client';
 import { expect, test } from 'vitest';
-import { PROBLEMS } from '../../lambda/model/problem.ts';
+import { HTTP_STATUS } from '../../lambda/entry/http/reply.ts';
 import { APPROVER, CUSTOMER, MINUTE, NEIGHBOUR, OPERATOR, startShop } from '../support/gate.ts';
 import { clientFor, wire } from './wire.ts';
 
@@ -48,7 +48,7 @@ test('a passing fault is sent again, and a refusal is not', async () => {
 
 test("each of the server's codes is recognised as the server's", async () => {
   const { client, script } = clientFor(await startShop());
-  for (const [code, [status]] of Object.entries(PROBLEMS).filter(([code]) => code !== 'unknown_outcome')) {
+  for (const [code, status] of Object.entries(HTTP_STATUS).filter(([code]) => code !== 'unknown_outcome')) {
     script.push(wire.problem(status, code, 'stop'));
     expect(await client.call('create_ticket', {})).toMatchObject({ code, message: 'Nothing was done.' });
   }

@@ -20,7 +20,7 @@ const MUTANTS = [
   },
   {
     guard: 'the fence',
-    file: 'lambda/engine/deliver.ts',
+    file: 'lambda/model/effect.ts',
     remove: / && operation\.effect\.attemptId === attemptId/,
     finding: /G8: \S+ changed op_\w+ after losing its lease/,
   },
@@ -57,13 +57,13 @@ const MUTANTS = [
   {
     guard: 'the doubt about an unanswered commit',
     file: 'lambda/engine/commit.ts',
-    remove: /invocation\.uncertain = operation\.id;/,
+    remove: /unanswered\.push\(result\.operation\);/,
     finding: /G6: .* was answered \w+, and it made/,
   },
   {
     guard: "the limit of the provider's keys",
     file: 'lambda/model/effect.ts',
-    remove: / && now \+ leaseMs\(tool\) < \(effect\.exposedAt \?\? 0\) \+ keys \* 1000/,
+    remove: / && now \+ leaseMs\(terms\) < \(effect\.exposedAt \?\? 0\) \+ keys \* 1000/,
     finding: /G4: op_\w+ had \d effects/,
   },
   {
@@ -78,14 +78,14 @@ const MUTANTS = [
     remove: /transact\(invocation, actions, operation\.revision\);/,
     instead: `transact(invocation, own, operation.revision);
       if (answer.type === 'committed' && writes.length > 0) {
-        await transact(invocation, actions.slice(own.length), runtime.randomId());
+        await transact(invocation, actions.slice(own.length), invocation.runtime.randomId());
       }`,
     finding: /G3: op_\w+ succeeded without an effect/,
   },
   {
     guard: 'the lookup before a resend',
     file: 'lambda/engine/deliver.ts',
-    remove: /if \(tool\.lookup && .*await ask\('lookup'.*/,
+    remove: /if \(lookingUp\) await ask\('lookup'.*/,
     finding: /G8: .* again without asking first/,
   },
   {
@@ -104,7 +104,7 @@ const MUTANTS = [
   },
   {
     guard: "the check of the approver's digest",
-    file: 'lambda/engine/approve.ts',
+    file: 'lambda/engine/decide.ts',
     remove: /if \(digest !== approval\.digest\) throw wrongDigest\(current\);/,
     finding: /G7: .* without an approver's approval/,
   },

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { HTTP_STATUS } from '../../lambda/entry/http/reply.ts';
 import { routeTable } from '../../lambda/entry/http/routes.ts';
-import { PROBLEMS } from '../../lambda/model/problem.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import tsconfig from '../../tsconfig.json' with { type: 'json' };
 
@@ -45,7 +45,7 @@ test('the exports, commands, routes and codes are the recorded ones', async () =
     ...entryPoints.flatMap(exportsOf),
     ...(await commandsOf()),
     ...routeTable([]).map(({ method, path }) => `route ${method} ${path}`),
-    ...Object.entries(PROBLEMS).map(([code, [status]]) => `problem ${code} ${status}`),
+    ...Object.entries(HTTP_STATUS).map(([code, status]) => `problem ${code} ${status}`),
   ];
   await expect(`${surface.sort().join('\n')}\n`).toMatchFileSnapshot('surface.txt');
 }, 180_000);

@@ -1,5 +1,5 @@
 import { ConditionalCheckFailedException, DynamoDBServiceException, ListTablesCommand } from '@aws-sdk/client-dynamodb';
-import { connectStorage } from '../../lambda/storage/table.ts';
+import { connectStorage } from '../../lambda/runtime/dynamodb.ts';
 import { inProcess } from '../../local/dynamodb/request-handler.ts';
 import { running } from './scheduler.ts';
 

@@ -1,4 +1,6 @@
+import { unmarshall } from '@aws-sdk/util-dynamodb';
 import { expect, test } from 'vitest';
+import * as codecs from '../../lambda/storage/codecs.ts';
 import { MINUTE, startGate } from '../support/gate.ts';
 import fixture from './format-1.json' with { type: 'json' };
 import project from './format-1-project.ts';
@@ -17,9 +19,30 @@ async function reopen() {
   };
 }
 
-test('the fixture holds every kind of item', () => {
-  const kinds = new Set(fixture.items.map(({ kind }) => kind.S));
-  expect([...kinds].sort()).toEqual(['chain', 'marker', 'operation', 'request', 'run', 'step', 'subject']);
+test('every codec reads its items in the fixture, and writes them back as they were', () => {
+  const kinds = new Set();
+  for (const [name, codec] of Object.entries(codecs)) {
+    for (const item of fixture.items.filter(({ kind }) => kind.S === name.toLowerCase())) {
+      const { v, kind, body } = codec.encode({}, codec.decode(item));
+      expect({ v, kind, body: JSON.parse(body.S) }).toEqual({
+        v: item.v,
+        kind: item.kind,
+        body: JSON.parse(item.body.S),
+      });
+      kinds.add(kind.S);
+    }
+  }
+  expect(kinds).toEqual(new Set(fixture.items.map(({ kind }) => kind.S)));
+});
+
+test('format 1 is still all that is written for work that uses nothing newer, and the fixture has each kind of it', async () => {
+  const gate = await startGate(project);
+  const run = await gate.openRun({ requestId: 'request' });
+  for (const options of [{ key: 'k' }, { run }, {}]) await gate.customer.call('make', {}, options);
+  for (const tool of ['approved', 'blind', 'slow']) await gate.customer.call(tool, {}, { run });
+
+  const formats = (items) => new Set(items.map(({ kind, v }) => `${kind} ${v}`));
+  expect(formats(await gate.rows('oncegate'))).toEqual(formats(fixture.items.map((item) => unmarshall(item))));
 });
 
 test('an operation in each status can be read and listed', async () => {

@@ -19,14 +19,17 @@ export const DAY = 24 * HOUR;
  * Starts a project for the current test. Pass `redeploys: earlierGate` to start on that gate's data.
  * `gate.network` records and breaks DynamoDB requests; `gate.timeouts[name] = seconds` changes a function's deadline.
  */
-export async function startGate(project, { redeploys = undefined, deliver = undefined } = {}) {
+export async function startGate(project, { redeploys = undefined, deliver = undefined, checks = [] } = {}) {
   const engine = redeploys?.engine ?? (await openEngine({}));
   const network = faultyNetwork(engine);
   const timeouts = {};
   const metrics = [];
+  const deployed = {};
   const gate = await openTestGate(project, {
+    deployed: (functions) => Object.assign(deployed, functions),
     dynamodb: network.call,
     deliver,
+    checks,
     measure: (values) => metrics.push(values),
     contextFor: (name, seconds) => realDeadline(name, timeouts[name] ?? seconds),
   });
@@ -38,6 +41,7 @@ export async function startGate(project, { redeploys = undefined, deliver = unde
   const customer = gate.as(CUSTOMER);
   return {
     ...gate,
+    invoke: deployed.invoke,
     engine,
     network,
     timeouts,

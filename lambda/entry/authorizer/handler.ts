@@ -1,5 +1,5 @@
 import type { APIGatewayAuthorizerResult, APIGatewayTokenAuthorizerEvent } from 'aws-lambda';
-import type { AuthorizerContext } from '../../model/scope.ts';
+import type { AuthorizerContext } from '../http/caller.ts';
 import { BadToken } from './claims.ts';
 import type { IssuerConfig } from './issuer.ts';
 import { createVerifier } from './verify.ts';

@@ -1,6 +1,14 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { Problem } from '../../model/problem.ts';
-import type { AuthorizerContext, Scope } from '../../model/scope.ts';
+import type { Scope } from '../../model/scope.ts';
+
+/** What the authorizer hands to the other functions. API Gateway passes only scalars, and turns them into strings. */
+export interface AuthorizerContext {
+  /** A {@link Scope} as JSON. */
+  scope: string;
+  /** The token's expiry, in epoch seconds. */
+  expiresAt: string;
+}
 
 /** The scope that the authorizer verified. Expiry is checked again here, because the gateway caches its answers. */
 export function callerScope(event: APIGatewayProxyEvent, now: number): Scope {
@@ -9,8 +17,4 @@ export function callerScope(event: APIGatewayProxyEvent, now: number): Scope {
     throw new Problem('unauthenticated', 'The access token is missing or has expired.');
   }
   return JSON.parse(verified.scope);
-}
-
-export function requireOauthScope(scope: Scope, name: string): void {
-  if (!scope.oauthScopes.includes(name)) throw new Problem('forbidden', `This needs a token with the scope ${name}.`);
 }

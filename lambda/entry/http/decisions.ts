@@ -1,30 +1,53 @@
-import { approveOperation } from '../../engine/approve.ts';
-import { visibleOperation } from '../../engine/lookup.ts';
-import { resolveOperation } from '../../engine/resolve.ts';
-import type { Operation } from '../../model/operation.ts';
-import { APPROVE_SCOPE, OPERATE_SCOPE } from '../../model/scope.ts';
-import type { AnyTool } from '../../tools/tool.ts';
-import { requireOauthScope } from './caller.ts';
-import { pathParameter, type Request } from './request.ts';
+import * as z from 'zod';
+import { decide, operationToDecide, type Reach } from '../../engine/decide.ts';
+import type { Decision } from '../../model/decision.ts';
+import { parseFields } from '../../model/fields.ts';
+import { MAX_REASON_LENGTH } from '../../model/operation.ts';
+import type { Routes } from './middleware.ts';
+import { ok, problemReply } from './reply.ts';
+import { bodyObject, pathParameter, type Request } from './request.ts';
 
-/** The decisions that run a tool's code. The control Lambda passes them to the tool's, which checks them afresh. */
-export const DECISIONS = {
-  '/operations/{id}/approve': {
-    scope: APPROVE_SCOPE,
-    decide: (request: Request, tool: AnyTool | undefined, operation: Operation) =>
-      approveOperation(request, tool?.kind === 'read' ? undefined : tool, operation),
-  },
-  '/operations/{id}/resolve': {
-    scope: OPERATE_SCOPE,
-    decide: (request: Request, tool: AnyTool | undefined, operation: Operation) =>
-      resolveOperation(request, tool?.kind === 'external' ? tool : undefined, operation),
-  },
+const Approval = z.strictObject({ digest: z.string() });
+
+const Denial = z.strictObject({
+  reason: z
+    .string()
+    .trim()
+    .max(MAX_REASON_LENGTH - 100)
+    .optional(),
+});
+
+const Resolving = z.strictObject({
+  status: z.enum(['succeeded', 'failed']),
+  note: z.string().trim().min(1).max(MAX_REASON_LENGTH),
+  result: z.unknown().optional(),
+  skipClosingWrites: z.boolean().optional(),
+});
+
+const READERS: Record<Decision['type'], (request: Request) => Decision> = {
+  cancel: () => ({ type: 'cancel' }),
+  approve: (request) => ({ type: 'approve', ...parseFields(Approval, bodyObject(request)) }),
+  deny: (request) => ({ type: 'deny', ...parseFields(Denial, bodyObject(request)) }),
+  resolve: (request) => ({ type: 'resolve', ...parseFields(Resolving, bodyObject(request)) }),
 };
 
-export type DecisionPath = keyof typeof DECISIONS;
+async function decisionOf(request: Request, id: string, type: Decision['type']): Promise<Decision> {
+  try {
+    return READERS[type](request);
+  } catch (error) {
+    // Someone who may not decide is told that, whatever they sent.
+    await operationToDecide(request, request.scope, id, type);
+    throw error;
+  }
+}
 
-/** The operation that the path names, for a caller with this scope. */
-export function operationToDecide(request: Request, oauthScope: string): Promise<Operation> {
-  requireOauthScope(request.scope, oauthScope);
-  return visibleOperation(request, pathParameter(request, 'id'));
+/** `POST /operations/{id}/approve`, `/deny`, `/cancel` and `/resolve`. */
+export function decisionRoutes(reach: Reach): Routes {
+  const route = (type: Decision['type']) => async (request: Request) => {
+    const id = pathParameter(request, 'id');
+    const answer = await decide(request, request.scope, id, await decisionOf(request, id, type), reach);
+    return 'problem' in answer ? problemReply(answer.problem) : ok(answer.outcome);
+  };
+  const types = Object.keys(READERS) as Decision['type'][];
+  return Object.fromEntries(types.map((type) => [`POST /operations/{id}/${type}`, route(type)]));
 }

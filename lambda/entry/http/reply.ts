@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { APIGatewayProxyResult } from 'aws-lambda';
-import { PROBLEMS, type Problem } from '../../model/problem.ts';
+import { type Answer, fieldsOf, type ProblemFields } from '../../model/answer.ts';
+import { Problem, type ProblemCode } from '../../model/problem.ts';
 
 /** An answer before it is serialised. From 400 up, its body is an RFC 9457 problem. */
 export interface Reply {
@@ -8,12 +9,39 @@ export interface Reply {
   body: object;
 }
 
-export function problemReply({ code, message, details }: Problem): Reply {
-  const [status, next] = PROBLEMS[code];
-  return {
-    status,
-    body: { title: STATUS_CODES[status], status, code, message, ...details, next: details.next ?? next },
-  };
+export const HTTP_STATUS: Record<ProblemCode, number> = {
+  invalid_arguments: 400,
+  invalid_request: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  expired: 410,
+  too_large: 413,
+  rejected: 422,
+  cancelled: 422,
+  stale_approval: 422,
+  operation_mismatch: 422,
+  budget_exceeded: 429,
+  tool_error: 500,
+  upstream_failure: 502,
+  unavailable: 503,
+  unknown_outcome: 504,
+};
+
+export const ok = async (body: object | Promise<object>): Promise<Reply> => ({ status: 200, body: await body });
+
+export function problemReply(problem: Problem | ProblemFields): Reply {
+  const status = HTTP_STATUS[problem.code];
+  const fields = problem instanceof Problem ? fieldsOf(problem) : problem;
+  return { status, body: { title: STATUS_CODES[status], status, ...fields } };
+}
+
+export function callReply(answer: Answer): Reply {
+  if ('problem' in answer) return problemReply(answer.problem);
+  const { outcome } = answer;
+  if (outcome.status === 'succeeded') return { status: 200, body: outcome };
+  return { status: outcome.status === 'prepared' ? 201 : 202, body: outcome };
 }
 
 export function toResponse({ status, body }: Reply): APIGatewayProxyResult {
@@ -28,9 +56,4 @@ export function toResponse({ status, body }: Reply): APIGatewayProxyResult {
     },
     body: JSON.stringify(body),
   };
-}
-
-/** Turns another function's response back into a reply. */
-export function fromResponse({ statusCode, body }: APIGatewayProxyResult): Reply {
-  return { status: statusCode, body: JSON.parse(body) };
 }

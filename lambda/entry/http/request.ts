@@ -1,10 +1,9 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
-import type * as z from 'zod';
-import { invalidFields, Problem } from '../../model/problem.ts';
+import type { Args, Call } from '../../model/call.ts';
 import type { Scope } from '../../model/scope.ts';
 import type { Invocation } from '../../runtime/invocation.ts';
-import { MAX_DEPTH, tooDeep } from '../../schema/depth.ts';
-import { fieldErrors } from '../../schema/field-errors.ts';
+import { readCall, soleValue } from '../read-call.ts';
+import { readObject } from '../read-object.ts';
 
 /** An invocation that answers an authenticated HTTP request. */
 export interface Request extends Invocation {
@@ -20,55 +19,25 @@ export function headerValues(event: APIGatewayProxyEvent, name: string): string[
 
 /** A header's one value. `name` is lower case. */
 export function header({ event }: Pick<Request, 'event'>, name: string): string | undefined {
-  const values = new Set(headerValues(event, name).map((each) => each.trim()));
-  if (values.size > 1) throw new Problem('invalid_request', `The ${name} header was sent with more than one value.`);
-  return [...values][0];
+  return soleValue(name, headerValues(event, name));
 }
 
 export const rawBody = (event: APIGatewayProxyEvent) =>
   Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
 
-/** The body as text, within the size limit. */
-function bodyText({ event, runtime }: Pick<Request, 'event' | 'runtime'>): string {
-  const bytes = rawBody(event);
-  const limit = runtime.settings.limits.bodyBytes;
-  if (bytes.length > limit) {
-    throw new Problem('too_large', `The request body is ${bytes.length} bytes, and the limit is ${limit}. Send less.`);
-  }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Problem('invalid_request', 'The request body is not UTF-8 text.');
-  }
-}
+/** The body as an object, whatever its content type. */
+export const bodyObject = (request: Request) => readObject(rawBody(request.event), request.runtime.settings.limits);
 
-function parseJson(text: string): unknown {
-  try {
-    return text.trim() === '' ? null : JSON.parse(text);
-  } catch (error) {
-    throw new Problem('invalid_request', `The request body is not valid JSON: ${(error as Error).message}`);
-  }
-}
+export const queryOf = ({ event }: Request): Args => event.queryStringParameters ?? {};
 
-/** The body as an object, whatever its content type. Models also send nothing, null, or the object inside a string. */
-export function bodyObject(request: Request): Record<string, unknown> {
-  const sent = parseJson(bodyText(request));
-  const value = (typeof sent === 'string' ? parseJson(sent) : sent) ?? {};
-  if (tooDeep(value)) {
-    throw new Problem('too_large', `The JSON is nested too deeply: the limit is ${MAX_DEPTH} levels.`);
-  }
-  if (typeof value !== 'object' || Array.isArray(value)) {
-    throw new Problem('invalid_request', 'The request body must be a JSON object, such as {"name": "value"}.');
-  }
-  return value as Record<string, unknown>;
-}
+/** The caller, and the run that the request names. */
+export const askerOf = (request: Request) => ({ scope: request.scope, runId: header(request, 'oncegate-run') });
 
-/** Validates a body or a query that a host wrote. A null field is the same as an omitted one. */
-export function parseFields<T>(schema: z.ZodType<T>, fields: Record<string, unknown> | null): T {
-  const input = Object.fromEntries(Object.entries(fields ?? {}).filter(([, value]) => value !== null));
-  const parsed = schema.safeParse(input);
-  if (!parsed.success) throw invalidFields('invalid_request', fieldErrors(parsed.error, input));
-  return parsed.data;
+/** The tool call that a request makes. */
+export function callOf(request: Request, prepare = false): Call {
+  const { scope, event, runtime } = request;
+  const source = { scope, body: rawBody(event), field: (name: string) => header(request, name) };
+  return { ...readCall(source, runtime.settings.limits), prepare };
 }
 
 export function pathParameter({ event }: Request, name: string): string {

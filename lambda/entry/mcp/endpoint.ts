@@ -6,7 +6,8 @@ import {
 } from '@modelcontextprotocol/server';
 import type { APIGatewayProxyResult } from 'aws-lambda';
 import type { CatalogEntry } from '../../model/catalog.ts';
-import { PROBLEMS, Problem } from '../../model/problem.ts';
+import { Problem } from '../../model/problem.ts';
+import { HTTP_STATUS } from '../http/reply.ts';
 import { type Request as GatewayRequest, header } from '../http/request.ts';
 import { INVALID_REQUEST, PARSE_ERROR, readMessage } from './message.ts';
 import { serverFor } from './server.ts';
@@ -46,7 +47,7 @@ async function respond(request: GatewayRequest, catalog: readonly CatalogEntry[]
     const message = readMessage(request);
     return exchange(serverFor(request, catalog, message), webRequest(request), message.envelope);
   } catch (error) {
-    if (error instanceof Problem) return refusal(PROBLEMS[error.code][0], INVALID_REQUEST, error.message);
+    if (error instanceof Problem) return refusal(HTTP_STATUS[error.code], INVALID_REQUEST, error.message);
     if (error instanceof SyntaxError) return refusal(400, PARSE_ERROR, error.message);
     throw error;
   }

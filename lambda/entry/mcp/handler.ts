@@ -4,8 +4,9 @@ import type { CatalogEntry } from '../../model/catalog.ts';
 import { withInvocation } from '../../runtime/invocation.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { callerScope } from '../http/caller.ts';
-import { type HttpHandler, httpHandler, ok } from '../http/middleware.ts';
-import { problemReply, toResponse } from '../http/reply.ts';
+import { type HttpHandler, httpHandler } from '../http/middleware.ts';
+import { ok, problemReply, toResponse } from '../http/reply.ts';
+import { askerOf } from '../http/request.ts';
 import { openApiDocument } from '../openapi/document.ts';
 import { bearerChallenge, METADATA_PATH, resourceMetadata } from './discovery.ts';
 import { serveMcp } from './endpoint.ts';
@@ -23,8 +24,8 @@ export interface McpOptions {
 /** The MCP Lambda: `/mcp`, its OAuth metadata, and `/openapi.json`. It holds no tool's code. */
 export function createMcpHandler(catalog: readonly CatalogEntry[], runtime: Runtime, options: McpOptions): HttpHandler {
   const { authorizationServers, allowedOrigins = [], publicUrl } = options;
-  const openApi = httpHandler(runtime, async ({ request }) =>
-    ok(openApiDocument(await toolsFor(request, catalog), baseUrl(request.event, publicUrl))),
+  const openApi = httpHandler(runtime, async (request) =>
+    ok(openApiDocument(await toolsFor(request, askerOf(request), catalog), baseUrl(request.event, publicUrl))),
   );
 
   return async (event, context) => {
@@ -33,7 +34,7 @@ export function createMcpHandler(catalog: readonly CatalogEntry[], runtime: Runt
     if (event.resource.startsWith(METADATA_PATH)) {
       return toResponse(await ok(resourceMetadata(base, authorizationServers)));
     }
-    // Outside the Middy stack, whose answer at the deadline is "no effect": only the tool could say that.
+    // Outside the Middy stack, since the MCP SDK writes the response.
     return withInvocation(runtime, context, async (invocation) => {
       try {
         const request = { ...invocation, event, scope: callerScope(event, runtime.now()) };

@@ -1,35 +1,27 @@
 import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
-import { Account } from '../../engine/account.ts';
+import { callUnknownTool } from '../../engine/call.ts';
 import { problemFor } from '../../engine/faults.ts';
-import { noSuchTool, toolsFor } from '../../engine/tool-list.ts';
+import { forwardCall } from '../../engine/forward.ts';
+import { toolsFor } from '../../engine/tool-list.ts';
+import type { ProblemFields } from '../../model/answer.ts';
+import type { Call } from '../../model/call.ts';
 import { type CatalogEntry, GET_OPERATION } from '../../model/catalog.ts';
-import { PROBLEMS } from '../../model/problem.ts';
+import { isFault } from '../../model/problem.ts';
 import { problemReply } from '../http/reply.ts';
 import type { Request } from '../http/request.ts';
+import { readCall } from '../read-call.ts';
 import { describeTool } from './descriptor.ts';
-import { forward, toolEvent, withMeta } from './forward.ts';
 import { argumentsBody, type Message } from './message.ts';
+import { fieldsFrom } from './meta.ts';
 import { toolResult } from './result.ts';
 
 const INSTRUCTIONS =
   'Every answer has a message that says what happened and what to do next: follow it. Only the status "succeeded" ' +
   'means that something was done. Never send user or tenant ids: the server knows who is signed in.';
 
-function protocolError(request: Request, error: unknown): ProtocolError {
-  const problem = problemFor(request, error);
-  const code = PROBLEMS[problem.code][0] >= 500 ? ProtocolErrorCode.InternalError : ProtocolErrorCode.InvalidParams;
+function protocolError(problem: ProblemFields): ProtocolError {
+  const code = isFault(problem.code) ? ProtocolErrorCode.InternalError : ProtocolErrorCode.InvalidParams;
   return new ProtocolError(code, problem.message, problemReply(problem).body);
-}
-
-/** A made-up name has no function to go to, and counts against the run like any other call. */
-async function unknownTool(request: Request, name: string): Promise<ProtocolError> {
-  const account = new Account(request, { name, kind: 'read' });
-  const problem = await account.admit().then(
-    () => noSuchTool(name),
-    (error: unknown) => problemFor(request, error),
-  );
-  await account.finish(request, problemReply(problem));
-  return protocolError(request, problem);
 }
 
 /** A server for this one message. It is the SDK's low-level one, which leaves every check on a call to the tool. */
@@ -40,26 +32,29 @@ export function serverFor(request: Request, catalog: readonly CatalogEntry[], me
     { capabilities: { tools: { listChanged: false } }, instructions: INSTRUCTIONS },
   );
 
+  const { scope, runtime } = request;
+
   server.setRequestHandler('tools/list', async ({ params }) => {
     try {
-      const tools = await toolsFor({ ...request, event: withMeta(request.event, params?._meta) }, catalog);
-      return { tools: tools.map(describeTool) };
+      const runId = fieldsFrom(request, params?._meta)('oncegate-run');
+      return { tools: (await toolsFor(request, { scope, runId }, catalog)).map(describeTool) };
     } catch (error) {
-      throw protocolError(request, error);
+      throw protocolError(problemFor(request, error));
     }
   });
 
   server.setRequestHandler('tools/call', async ({ params: { name, _meta } }) => {
-    let event: Request['event'];
+    let call: Call;
     try {
-      event = toolEvent(withMeta(request.event, _meta), name, argumentsBody(message.arguments));
+      const body = Buffer.from(argumentsBody(message.arguments));
+      call = readCall({ scope, body, field: fieldsFrom(request, _meta) }, runtime.settings.limits);
     } catch (error) {
-      throw protocolError(request, error);
+      throw protocolError(problemFor(request, error));
     }
     // The whole catalog, not the caller's part of it: the tool refuses for itself, so that the attempt is audited.
     const tool = [...catalog, GET_OPERATION].find((entry) => entry.name === name);
-    if (!tool) throw await unknownTool({ ...request, event }, name);
-    return toolResult(tool, await forward(request, tool, event));
+    if (!tool) throw protocolError((await callUnknownTool(request, name, call)).problem);
+    return toolResult(tool, await forwardCall(request, tool, call));
   });
   return server;
 }

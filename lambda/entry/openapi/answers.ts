@@ -1,5 +1,6 @@
-import { type Next, PROBLEMS } from '../../model/problem.ts';
+import type { Next } from '../../model/problem.ts';
 import type { JsonSchema } from '../../schema/json-schema.ts';
+import { HTTP_STATUS } from '../http/reply.ts';
 
 const text = (description: string): JsonSchema => ({ type: 'string', description });
 const flag = (description: string): JsonSchema => ({ type: 'boolean', description });
@@ -30,7 +31,7 @@ export const PROBLEM_SCHEMA: JsonSchema = {
   type: 'object',
   properties: {
     status: { type: 'integer', description: 'The HTTP status.' },
-    code: { type: 'string', enum: Object.keys(PROBLEMS) },
+    code: { type: 'string', enum: Object.keys(HTTP_STATUS) },
     ...COMMON,
     operationStatus: text('The status of that operation.'),
     errors: {

@@ -1,5 +1,5 @@
 import type { CatalogEntry } from '../../model/catalog.ts';
-import { clipWithin } from '../../model/problem.ts';
+import { clipWithin } from '../../schema/clip.ts';
 import { flatSchema } from '../../schema/flat-schema.ts';
 import { type JsonSchema, mapChildren } from '../../schema/json-schema.ts';
 import { outcomeSchema, PROBLEM_SCHEMA } from './answers.ts';

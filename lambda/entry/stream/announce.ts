@@ -1,7 +1,6 @@
 import { type EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import type { DynamoDBRecord } from 'aws-lambda';
-import type { Operation } from '../../model/operation.ts';
-import { decode } from '../../storage/layout.ts';
+import { OPERATION } from '../../storage/codecs.ts';
 import type { Item } from '../../storage/table.ts';
 import { detailType, EVENT_SOURCE } from './transitions.ts';
 
@@ -18,7 +17,7 @@ export async function announce({ client, bus, service }: Bus, { dynamodb }: Dyna
   const item = dynamodb?.NewImage as Item | undefined;
   if (item?.kind?.S !== 'operation') return;
   const previousStatus = dynamodb?.OldImage?.status?.S;
-  const operation = decode<Operation>(item);
+  const operation = OPERATION.decode(item);
   const { id, scope, tool, runId, status, revision } = operation;
   const DetailType = detailType(previousStatus, status);
   if (!DetailType) return;

@@ -1,8 +1,9 @@
 import { PutObjectCommand, type S3Client } from '@aws-sdk/client-s3';
 import type { DynamoDBRecord } from 'aws-lambda';
-import type { Run } from '../../model/run.ts';
-import { decode, FORMAT, type Kind, runCounters, split } from '../../storage/layout.ts';
+import { formatOf, type Kind } from '../../storage/codec.ts';
+import { runCounters, split } from '../../storage/layout.ts';
 import type { Item } from '../../storage/table.ts';
+import { decodeEntry } from '../../storage/timeline.ts';
 import { ARCHIVED_KINDS, TTL_PRINCIPAL } from './expiry.ts';
 
 export interface Archive {
@@ -17,10 +18,11 @@ function objectKey(kind: Kind, item: Item): string {
   return `${kind}s/tenant=${encodeURIComponent(tenantId)}/${name}.json`;
 }
 
-function contentOf(kind: Kind, item: Item): object {
-  if (kind !== 'run') return decode(item);
+function archived(item: Item): object {
+  const { kind, value } = decodeEntry(item);
+  if (kind !== 'run') return value;
   // Only runs still hold bindings: an operation drops them when it settles, and only then gets a TTL.
-  const { bindings, ...run } = decode<Run>(item);
+  const { bindings, ...run } = value;
   return { ...run, used: runCounters(item) };
 }
 
@@ -34,7 +36,7 @@ export async function archiveExpired({ client, bucket }: Archive, record: Dynamo
     Bucket: bucket,
     Key: objectKey(kind, item),
     ContentType: 'application/json',
-    Body: `${JSON.stringify({ format: FORMAT, kind, tenantId, record: contentOf(kind, item) })}\n`,
+    Body: `${JSON.stringify({ format: formatOf(item), kind, tenantId, record: archived(item) })}\n`,
   });
   await client.send(command, { abortSignal });
 }

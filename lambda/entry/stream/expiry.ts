@@ -1,4 +1,4 @@
-import type { Kind } from '../../storage/layout.ts';
+import type { Kind } from '../../storage/codec.ts';
 
 /** What is worth keeping. Chains and subjects only steer retries. */
 export const ARCHIVED_KINDS: readonly Kind[] = ['operation', 'run', 'step'];

@@ -1,4 +1,4 @@
-import type { ProviderAnswer } from '../../tools/definition.ts';
+import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import { sqlState } from './database.ts';
 import type { SqlTransaction } from './transaction.ts';
 

@@ -1,4 +1,5 @@
-import { clip, invalidFields, Problem } from '../../model/problem.ts';
+import { invalidFields, Problem } from '../../model/problem.ts';
+import { clip } from '../../schema/clip.ts';
 import { UpstreamFailure } from '../../tools/errors.ts';
 import { isPassingState, ReplyTooLarge, sqlState } from './database.ts';
 import { listTables, type VisibleTable } from './tables.ts';

@@ -1,4 +1,4 @@
-import { jsonBytes } from '../../tools/results.ts';
+import { jsonBytes } from '../../model/json.ts';
 import { tooWide } from './query-errors.ts';
 import type { SqlTransaction } from './transaction.ts';
 

@@ -1,14 +1,9 @@
 import type * as z from 'zod';
 import { digestOf } from '../../model/digest.ts';
+import { storable } from '../../model/json.ts';
+import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import type { OperationContext } from '../../tools/context.ts';
-import type {
-  Awaitable,
-  Definition,
-  ExternalBehaviour,
-  OperationBehaviour,
-  ProviderAnswer,
-} from '../../tools/definition.ts';
-import { storable } from '../../tools/results.ts';
+import type { Awaitable, Definition, ExternalBehaviour, OperationBehaviour } from '../../tools/definition.ts';
 import { externalTool } from '../../tools/tool.ts';
 import type { SqlDatabase } from './database.ts';
 import { statementClock } from './transaction.ts';

@@ -1,4 +1,4 @@
-import type { ProviderAnswer } from '../../tools/definition.ts';
+import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import { Rejected, UpstreamFailure } from '../../tools/errors.ts';
 import { isPassingState, type SqlDatabase, type SqlResult, sqlState } from './database.ts';
 import { claim, type Execution, recall, type Settlement, settle } from './executions.ts';

@@ -1,5 +1,5 @@
-import { clip } from '../../model/problem.ts';
-import type { ProviderAnswer } from '../../tools/definition.ts';
+import type { ProviderAnswer } from '../../model/provider-answer.ts';
+import { clip } from '../../schema/clip.ts';
 import { Rejected, UpstreamFailure } from '../../tools/errors.ts';
 import type { Answer, UpstreamError } from './call.ts';
 import { readable } from './schema.ts';

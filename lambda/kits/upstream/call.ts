@@ -1,8 +1,9 @@
 import { ProtocolError, type Tool } from '@modelcontextprotocol/client';
-import { clip } from '../../model/problem.ts';
+import type { Args } from '../../model/call.ts';
 import { isSecureUrl } from '../../model/secure-url.ts';
+import { clip } from '../../schema/clip.ts';
 import type { ToolContext } from '../../tools/context.ts';
-import type { Args, Awaitable } from '../../tools/definition.ts';
+import type { Awaitable } from '../../tools/definition.ts';
 import { openSession, type Session } from './session.ts';
 import type { ImportedTool } from './tool-list.ts';
 

@@ -1,6 +1,6 @@
+import type { Args } from '../../model/call.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../../tools/compile.ts';
 import type { ToolContext } from '../../tools/context.ts';
-import type { Args } from '../../tools/definition.ts';
 import { externalTool, readTool, type Tool } from '../../tools/tool.ts';
 import { readResult, withoutResult } from './answers.ts';
 import { type Answer, callOnce } from './call.ts';

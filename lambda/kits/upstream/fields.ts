@@ -1,8 +1,9 @@
 import type * as z from 'zod';
+import type { Args } from '../../model/call.ts';
 import { propertyNames } from '../../schema/json-schema.ts';
 import type { ToolContext } from '../../tools/context.ts';
 import { isIdentityName } from '../../tools/context-names.ts';
-import type { Args, Injection } from '../../tools/definition.ts';
+import type { Injection } from '../../tools/definition.ts';
 import { type ImportedTool, inputOf } from './tool-list.ts';
 import { objectValidator } from './validators.ts';
 

@@ -1,6 +1,8 @@
 import type * as z from 'zod';
+import type { Args } from '../../model/call.ts';
+import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import type { OperationContext } from '../../tools/context.ts';
-import type { Args, Awaitable, Definition, ExternalBehaviour, ProviderAnswer } from '../../tools/definition.ts';
+import type { Awaitable, Definition, ExternalBehaviour } from '../../tools/definition.ts';
 import type { Connection, UpstreamError } from './call.ts';
 import type { FieldOptions, Injections } from './fields.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { clip } from '../../model/problem.ts';
+import { clip } from '../../schema/clip.ts';
 import { MAX_DEPTH } from '../../schema/depth.ts';
 import type { JsonSchema } from '../../schema/json-schema.ts';
 import { keepOnly } from '../../schema/keywords.ts';

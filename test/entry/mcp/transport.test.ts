@@ -2,6 +2,7 @@ import { discoverOAuthProtectedResourceMetadata, extractWWWAuthenticateParams } 
 import { expect, test } from 'vitest';
 import { createMcpHandler } from '../../../lambda/entry/mcp/handler.ts';
 import { GET_OPERATION } from '../../../lambda/model/catalog.ts';
+import { resolveSettings } from '../../../lambda/runtime/settings.ts';
 import { CUSTOMER, MINUTE, startShop } from '../../support/gate.ts';
 import { post } from './clients.ts';
 
@@ -85,6 +86,7 @@ function deployed(options = {}) {
   const invoked = [];
   const runtime = {
     now: Date.now,
+    settings: resolveSettings(),
     log: { error() {} },
     measure() {},
     invoker: {
@@ -107,11 +109,12 @@ function deployed(options = {}) {
   return { send, invoked, authorizer };
 }
 
-test('a tool is sent the verified identity and only its own headers, once, and its crash is an unknown outcome', async () => {
+test('a tool is sent the verified identity and only the call, once, and its crash is an unknown outcome', async () => {
   const { send, invoked, authorizer } = deployed({ allowedOrigins: ['https://app.example'] });
   const { result } = await send('/mcp', { Origin: 'https://app.example', Cookie: 'a=b', 'Oncegate-Step': '2' });
-  expect(invoked).toMatchObject([{ resource: '/tools/create_ticket', requestContext: { authorizer } }]);
-  expect({ ...invoked[0].headers, ...invoked[0].multiValueHeaders }).toEqual({ 'oncegate-step': ['2'] });
+  expect(invoked).toEqual([
+    { oncegate: 'call', call: { scope: JSON.parse(authorizer.scope), arguments: TICKET.params.arguments, round: 2 } },
+  ]);
   expect(result.isError).toBe(true);
   expect(result.content[0].text).toContain('It is not known whether create_ticket took effect');
   expect(JSON.stringify(result)).not.toContain('Task timed out');

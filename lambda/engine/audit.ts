@@ -1,0 +1,82 @@
+import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
+import type { Answer } from '../model/answer.ts';
+import type { Call } from '../model/call.ts';
+import type { CatalogEntry } from '../model/catalog.ts';
+import { digestOf } from '../model/digest.ts';
+import { isoTime } from '../model/outcome.ts';
+import { isRunId, type Run } from '../model/run.ts';
+import { resultOf, type Step, type StepResult } from '../model/step.ts';
+import type { Invocation } from '../runtime/invocation.ts';
+import { clip } from '../schema/clip.ts';
+import { finishStep, openStep, type StepSlot, stepPut } from '../storage/steps.ts';
+import type { Commit } from './commit.ts';
+
+/** One call's step: always logged, and stored if the call is charged to a run. */
+export class Audit {
+  /** What is known of the arguments, once they are decoded. */
+  decoded?: { digest: string; dropped: string[] };
+
+  readonly #tool: Pick<CatalogEntry, 'name' | 'kind'>;
+  readonly #call: Call;
+  readonly #at: string;
+  #slot?: StepSlot;
+  #stored?: string;
+
+  constructor({ runtime }: Invocation, tool: Pick<CatalogEntry, 'name' | 'kind'>, call: Call) {
+    this.#tool = tool;
+    this.#call = call;
+    this.#at = isoTime(runtime.now());
+  }
+
+  /** Stores the step as it stands if the call dies. */
+  open(invocation: Invocation, runId: string): Promise<void> {
+    // The monotonic part keeps one function's steps in order within a millisecond.
+    const id = process.hrtime.bigint().toString(16).padStart(16, '0') + invocation.runtime.randomId().slice(0, 16);
+    this.#slot = { owner: this.#call.scope, runId, id };
+    return openStep(invocation, this.#slot, this.#step({ status: 'unknown', code: 'unfinished', replayed: false }));
+  }
+
+  /** Gives a commit the finished step to carry, for the answer that the call gets if it lands. */
+  async carriedBy(
+    invocation: Invocation,
+    expected: Answer,
+    commit: (step: TransactWriteItem[]) => Promise<Commit>,
+  ): Promise<Commit> {
+    if (!this.#slot) return commit([]);
+    const step = this.#step(resultOf(expected));
+    const result = await commit([{ Put: stepPut(invocation, this.#slot, step) }]);
+    if (result.type === 'committed') this.#stored = JSON.stringify(step);
+    return result;
+  }
+
+  /** Logs the step, and stores it if no commit has. The answer is already decided, so nothing here can change it. */
+  async finish(invocation: Invocation, answer: Answer, run: Run | undefined): Promise<void> {
+    const { log, measure } = invocation.runtime;
+    const step = this.#step(resultOf(answer));
+    log.info('step', { tenantId: this.#call.scope.tenantId, requestId: run?.requestId, ...step });
+    measure({ Calls: 1, ...(this.#tool.kind !== 'read' && { WriteCalls: 1, Replays: Number(step.replayed) }) });
+    if (!this.#slot || this.#stored === JSON.stringify(step)) return;
+    await finishStep(invocation, this.#slot, step).catch((error: unknown) =>
+      log.error('A step is left unfinished', { runId: step.runId, error }),
+    );
+  }
+
+  #step({ status, code, operationId, replayed }: StepResult): Step {
+    const { scope, runId, round, unreadable, arguments: sent } = this.#call;
+    return {
+      at: this.#at,
+      runId: runId && isRunId(runId) ? runId : undefined,
+      step: round ?? null,
+      tool: clip(this.#tool.name, 64),
+      userId: scope.userId,
+      agentId: scope.agentId,
+      // Arguments that could not be decoded are digested as the text they were.
+      argsDigest: unreadable?.argsDigest ?? this.decoded?.digest ?? digestOf(JSON.stringify(sent)),
+      operationId,
+      status,
+      code,
+      replayed,
+      dropped: this.decoded?.dropped ?? [],
+    };
+  }
+}

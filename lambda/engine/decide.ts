@@ -1,0 +1,162 @@
+import type { Answer } from '../model/answer.ts';
+import type { CatalogEntry } from '../model/catalog.ts';
+import { type Decision, denied, type Resolution, resolved, type Withdrawal, withdrawn } from '../model/decision.ts';
+import type { Verdict } from '../model/effect.ts';
+import { cancelIfLapsed, noted, type Operation, settle } from '../model/operation.ts';
+import { asProblem, outcomeOf, sentence } from '../model/outcome.ts';
+import { invalidFields, Problem } from '../model/problem.ts';
+import { conflictWith, notFound, unknownOutcome, wrongDigest, wrongState } from '../model/refusals.ts';
+import { APPROVE_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../model/scope.ts';
+import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
+import { fieldErrors } from '../schema/field-errors.ts';
+import { boundedResult } from '../tools/results.ts';
+import type { AnyTool, ExternalTool, OperationTool } from '../tools/tool.ts';
+import { close } from './close.ts';
+import { advance, to } from './commit.ts';
+import { deliver } from './deliver.ts';
+import { answerToError } from './faults.ts';
+import { forward } from './forward.ts';
+import { visibleOperation } from './lookup.ts';
+import { startApproved } from './start.ts';
+
+// What people decide about an operation: approve, deny, cancel and resolve.
+
+/** What a function has of the tools: one tool's code, or the catalog by which to find the function that does. */
+export type Reach = { tool: AnyTool } | { catalog: readonly CatalogEntry[] };
+
+const NEEDS_SCOPE = { approve: APPROVE_SCOPE, deny: APPROVE_SCOPE, resolve: OPERATE_SCOPE, cancel: undefined };
+
+/** The operation, if `by` may make this kind of decision about it. */
+export async function operationToDecide(invocation: Invocation, by: Scope, id: string, type: Decision['type']) {
+  const needed = NEEDS_SCOPE[type];
+  if (needed) requireOauthScope(by, needed);
+  const operation = await visibleOperation(invocation, by, id);
+  if (type === 'cancel' && operation.scope.userId !== by.userId && !by.oauthScopes.includes(OPERATE_SCOPE)) {
+    throw new Problem('forbidden', "Only an operation's owner or an operator can cancel it. An approver can deny it.");
+  }
+  return operation;
+}
+
+/** Applies a decision. Making the same one again changes nothing. It never throws. */
+export async function decide(
+  invocation: Invocation,
+  by: Scope,
+  operationId: string,
+  decision: Decision,
+  reach: Reach,
+): Promise<Answer> {
+  try {
+    const found = await operationToDecide(invocation, by, operationId, decision.type);
+    // An unstarted operation has staged nothing, so ending it needs none of its tool's code.
+    if (decision.type === 'cancel' || decision.type === 'deny') {
+      return { outcome: await withdraw(invocation, by, found, decision) };
+    }
+    if ('catalog' in reach && reach.catalog.some(({ name }) => name === found.tool)) {
+      const message = { oncegate: 'decide', by, operationId, decision } as const;
+      return await forward(invocation, found.tool, message, (cause) => unknownOutcome(operationId, cause));
+    }
+    // From here on, no tool means that the tool has been removed.
+    const tool = 'tool' in reach ? reach.tool : undefined;
+    if (tool && tool.name !== found.tool) throw notFound();
+    const outcome =
+      decision.type === 'approve'
+        ? approve(invocation, by, found, decision.digest, tool?.kind === 'read' ? undefined : tool)
+        : resolve(invocation, by, found, decision, tool?.kind === 'external' ? tool : undefined);
+    return { outcome: await outcome };
+  } catch (error) {
+    return answerToError(invocation, error);
+  }
+}
+
+async function withdraw(invocation: Invocation, { userId }: Scope, found: Operation, decision: Withdrawal) {
+  const { now } = invocation.runtime;
+  const { operation, changed } = await advance(invocation, found, (current) =>
+    to(decision.type === 'deny' ? denied(current, userId, decision.reason, now()) : withdrawn(current, userId, now())),
+  );
+  return outcomeOf(operation, !changed);
+}
+
+/** Starts the operation as its requester. */
+async function approve(invocation: Invocation, by: Scope, found: Operation, digest: string, tool?: OperationTool) {
+  const { now } = invocation.runtime;
+  const { operation, changed } = await advance(invocation, found, (current, rejection) => {
+    const { approval } = current;
+    if (!approval || current.decision?.type === 'deny' || current.decision?.type === 'cancel')
+      throw wrongState(current, 'approved');
+    if (digest !== approval.digest) throw wrongDigest(current);
+    if (current.status !== 'awaiting_approval') return undefined;
+
+    const policy = tool?.approval;
+    const lapsed = cancelIfLapsed(current, policy && tool.entry.version, now());
+    if (lapsed || !policy) return to(lapsed);
+    if (current.scope.userId === by.userId && !policy.allowSelfApproval) {
+      throw new Problem(
+        'forbidden',
+        `${current.tool} must be approved by someone other than the person who asked for it.`,
+      );
+    }
+    const entry = { at: now(), event: 'approved', by: by.userId };
+    const approved = noted({ ...current, approval: { ...approval, approvedBy: by.userId } }, entry);
+    return startApproved(invocation, tool, policy, approved, rejection);
+  });
+
+  const outcome = outcomeOf(changed && tool ? await deliver(invocation, tool, operation) : operation, !changed);
+  // An approved operation that then failed was still approved. A cancelled one was not.
+  if (outcome.status === 'cancelled') throw asProblem(outcome);
+  return outcome;
+}
+
+/** Settles an operation in review on an operator's word. */
+async function resolve(
+  invocation: Invocation,
+  by: Scope,
+  found: Operation,
+  resolution: Resolution,
+  tool?: ExternalTool,
+) {
+  const { now } = invocation.runtime;
+  const given = await beforeDeadline(invocation, operatorVerdict(invocation, tool, resolution));
+
+  const closed = await close(invocation, tool, found, (current) => {
+    const closing = resolved(current, by.userId, resolution, now());
+    if (!closing) return undefined;
+    const verdict = resolution.result === undefined ? (closing.effect.verdict ?? given) : given;
+    if (resolution.skipClosingWrites) return to(settle(closing, verdict, now()));
+    if (!tool) throw cannotClose(current, 'Its tool has been removed, so its closing writes cannot run.');
+    if (tool.close && ![tool.entry.version, ...(tool.closesVersions ?? [])].includes(current.toolVersion)) {
+      throw cannotClose(
+        current,
+        "Its tool's version has changed, and the new one does not list the old under closesVersions.",
+      );
+    }
+    return { closing, verdict };
+  });
+
+  if ('operation' in closed) return outcomeOf(closed.operation, !closed.changed);
+  if (closed.passing) throw closed.cause;
+  if (closed.rejection) throw cannotClose(found, `A closing write was rejected: ${sentence(closed.rejection)}`);
+  throw cannotClose(found, "The tool's closing writes failed; the log says why.", closed.cause);
+}
+
+async function operatorVerdict(
+  { runtime }: Invocation,
+  tool: ExternalTool | undefined,
+  { status, result }: Resolution,
+): Promise<Verdict> {
+  if (status === 'failed') return { status, code: 'rejected', reason: 'An operator found that it did not happen.' };
+  if (result === undefined || !tool) return { status };
+  const { error } = await tool.output.safeParseAsync(result);
+  if (error) {
+    const errors = fieldErrors(error).map(({ path, message }) => ({
+      path: path ? `result.${path}` : 'result',
+      message,
+    }));
+    throw invalidFields('invalid_request', errors);
+  }
+  return { status, ...(await boundedResult(tool, result, runtime.settings.limits.resultBytes)) };
+}
+
+function cannotClose(operation: Operation, why: string, cause?: unknown): Problem {
+  const advice = 'Nothing was changed. Try again, or correct the data by hand and resolve with skipClosingWrites.';
+  return conflictWith(operation, `${why} ${advice}`, cause);
+}

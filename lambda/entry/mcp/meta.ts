@@ -1,0 +1,30 @@
+import { Problem } from '../../model/problem.ts';
+import { clip } from '../../schema/clip.ts';
+import { headerValues, type Request } from '../http/request.ts';
+import { type CallField, type CallSource, soleValue } from '../read-call.ts';
+
+/** The `_meta` key that can stand in for each header. */
+const META_KEYS: Partial<Record<CallField, string>> = {
+  'oncegate-run': 'oncegate/run',
+  'oncegate-step': 'oncegate/step',
+  'oncegate-operation': 'oncegate/operation',
+  'idempotency-key': 'oncegate/idempotency-key',
+};
+
+/** Reads a call's fields from the headers and from `_meta`. One that the two give differently cannot be read. */
+export function fieldsFrom({ event }: Request, meta: Record<string, unknown> = {}): CallSource['field'] {
+  // Ignored, a misspelt key would leave a retry unprotected, and a misspelt run would leave its limits behind.
+  const known = Object.values(META_KEYS);
+  const stray = Object.keys(meta).find((key) => /^oncegate\b/i.test(key) && !known.includes(key));
+  if (stray) {
+    const message = `Unknown _meta key ${JSON.stringify(clip(stray, 64))}. Nothing was done. Use ${known.join(', ')}.`;
+    throw new Problem('invalid_request', message);
+  }
+  return (name) => {
+    const key = META_KEYS[name];
+    const given = key && meta[key];
+    const inMeta =
+      given === undefined || given === null ? [] : [typeof given === 'string' ? given : JSON.stringify(given)];
+    return soleValue(name, [...headerValues(event, name), ...inMeta]);
+  };
+}

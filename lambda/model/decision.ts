@@ -1,0 +1,48 @@
+import { cancel, isUnstarted, noted, type Operation, type Settled, type Started } from './operation.ts';
+import { conflictWith, wrongState } from './refusals.ts';
+
+/** What a person can decide about an operation. It is plain JSON, so one function can pass it to another. */
+export type Decision = { type: 'approve'; digest: string } | Withdrawal | Resolution;
+
+export type Withdrawal = { type: 'cancel' } | { type: 'deny'; reason?: string };
+
+/** An operator's word on an operation in review. */
+export interface Resolution {
+  type: 'resolve';
+  status: 'succeeded' | 'failed';
+  note: string;
+  result?: unknown;
+  skipClosingWrites?: boolean;
+}
+
+/** The operation once `by` has cancelled it, or nothing if it already is cancelled. */
+export function withdrawn(operation: Operation, by: string, at: number): Settled | undefined {
+  if (operation.status === 'cancelled') return undefined;
+  if (!isUnstarted(operation)) throw wrongState(operation, 'cancelled');
+  const decided = noted({ ...operation, decision: { type: 'cancel', by } }, { at, event: 'withdrawn', by });
+  return cancel(decided, 'cancelled', 'It was withdrawn.', at);
+}
+
+/** The operation once `by` has denied it, or nothing if it already is denied. */
+export function denied(operation: Operation, by: string, reason: string | undefined, at: number): Settled | undefined {
+  if (operation.decision?.type === 'deny') return undefined;
+  if (operation.status !== 'awaiting_approval') throw wrongState(operation, 'denied');
+  const decided = noted({ ...operation, decision: { type: 'deny', by } }, { at, event: 'denied', by, note: reason });
+  return cancel(decided, 'cancelled', `An approver denied it${reason ? `: ${reason}` : '.'}`, at);
+}
+
+/** The operation with an operator's word on it, ready to close; or nothing if it already is resolved so. */
+export function resolved(operation: Operation, by: string, resolution: Resolution, at: number): Started | undefined {
+  const { status, note, skipClosingWrites } = resolution;
+  if (operation.decision?.type === 'resolve' && operation.status === status) return undefined;
+  if (operation.status !== 'needs_review') throw wrongState(operation, `resolved as ${status}`);
+  const known = operation.effect.verdict;
+  if (known && known.status !== status) {
+    throw conflictWith(
+      operation,
+      `The provider has confirmed that it ${known.status}, so it cannot be resolved as ${status}.`,
+    );
+  }
+  const event = skipClosingWrites ? 'resolved_without_closing' : 'resolved';
+  return noted({ ...operation, decision: { type: 'resolve', by } }, { at, event, by, note });
+}

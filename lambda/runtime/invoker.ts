@@ -1,0 +1,27 @@
+import type { Call } from '../model/call.ts';
+import type { Decision } from '../model/decision.ts';
+import type { Scope } from '../model/scope.ts';
+
+/** Asks a tool's Lambda to take up an operation whose lease is free. */
+export interface WorkOrder {
+  oncegate: 'work';
+  tenantId: string;
+  operationId: string;
+}
+
+/** A call or a decision that one function passes to the one that holds the tool's code. IAM vouches for the sender. */
+export type Forwarded =
+  { oncegate: 'call'; call: Call } | { oncegate: 'decide'; by: Scope; operationId: string; decision: Decision };
+
+/** How one function reaches a tool's Lambda. The name `get_operation` reaches the status Lambda. */
+export interface Invoker {
+  /** Waits for whatever the function returns. Rejects if it returned nothing. */
+  request(tool: string, message: Forwarded, signal: AbortSignal): Promise<unknown>;
+  /** Queues work without waiting for it. */
+  enqueue(tool: string, order: WorkOrder, signal: AbortSignal): Promise<void>;
+}
+
+export function invokerOf({ invoker }: { invoker?: Invoker }): Invoker {
+  if (!invoker) throw new Error('This function was deployed without the means to invoke tools.');
+  return invoker;
+}
