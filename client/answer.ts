@@ -1,3 +1,5 @@
+import type { PreviewValue } from '../lambda/model/preview.ts';
+
 /** Each problem code of the HTTP API, with its status. A 5xx is the server's own word only if the two agree. */
 const CODES = {
   invalid_arguments: 400,
@@ -48,7 +50,7 @@ interface Unfinished extends Fields {
 interface AwaitingApproval extends Fields {
   status: 'awaiting_approval';
   operationId: string;
-  approval: { digest: string; preview: unknown; expiresAt: string };
+  approval: { digest: string; summary?: string; values?: PreviewValue[]; preview: unknown; expiresAt: string };
 }
 
 /** An answer that had no effect, or whose effect is not known. */
@@ -63,6 +65,8 @@ export interface Unsuccessful extends Fields {
   errors?: { path: string; message: string }[];
   /** The state of the operation that `operationId` names. After a refusal, that is the one in the way. */
   operationStatus?: string;
+  /** For a person: the cause alone, where the code does not give it. */
+  reason?: string;
   /** The last thing that went wrong, for your log. Not for the model. */
   cause?: unknown;
 }
@@ -111,9 +115,9 @@ export function isOutcome(body: object): body is Answer {
 
 /** Reads any response but a 2xx. Proxies and firewalls answer too, and their words never reach the model. */
 export function readProblem(httpStatus: number, body: object): Unsuccessful {
-  const { code, message, next, errors, operationId, operationStatus, replayed } = body as Partial<Unsuccessful>;
+  const { code, message, next, errors, operationId, operationStatus, replayed, reason } = body as Partial<Unsuccessful>;
   if (code && message && next && CODES[code] === httpStatus) {
-    const fields = { code, message, next, errors, operationId, operationStatus, replayed };
+    const fields = { code, message, next, errors, operationId, operationStatus, replayed, reason };
     if (code === 'unknown_outcome') return { status: 'unknown', ...fields };
     const isOwn = code !== 'operation_mismatch' && code !== 'conflict';
     if (isOwn && (operationStatus === 'failed' || operationStatus === 'cancelled')) {

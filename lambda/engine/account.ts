@@ -15,7 +15,7 @@ import { answerToError } from './faults.ts';
 /** A call's place in its run's budget and in the audit. */
 export interface Account {
   /** Tells the audit what the arguments turned out to be. */
-  note(decoded: { digest: string; dropped: string[] }): void;
+  note(decoded: Audit['decoded']): void;
   /** Charges the call to the run that it names, if any, and stores its unfinished step beside that; or refuses it. */
   admit(): Promise<Run | undefined>;
   /** Runs a commit that carries the finished step, and charges the output meanwhile: one round trip for all three. */

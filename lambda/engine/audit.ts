@@ -9,12 +9,13 @@ import { resultOf, type Step, type StepResult } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { clip } from '../schema/clip.ts';
 import { finishStep, openStep, type StepSlot, stepPut } from '../storage/steps.ts';
+import type { Sent } from '../tools/arguments.ts';
 import type { Commit } from './commit.ts';
 
 /** One call's step: always logged, and stored if the call is charged to a run. */
 export class Audit {
   /** What is known of the arguments, once they are decoded. */
-  decoded?: { digest: string; dropped: string[] };
+  decoded?: Pick<Sent, 'digest' | 'dropped' | 'foreign'>;
 
   readonly #tool: Pick<CatalogEntry, 'name' | 'kind'>;
   readonly #call: Call;
@@ -61,7 +62,7 @@ export class Audit {
     );
   }
 
-  #step({ status, code, operationId, replayed }: StepResult): Step {
+  #step({ status, code, budget, operationId, replayed }: StepResult): Step {
     const { scope, runId, round, unreadable, arguments: sent } = this.#call;
     return {
       at: this.#at,
@@ -75,8 +76,10 @@ export class Audit {
       operationId,
       status,
       code,
+      budget,
       replayed,
       dropped: this.decoded?.dropped ?? [],
+      foreign: this.decoded?.foreign,
     };
   }
 }

@@ -5,7 +5,7 @@ import type { Verdict } from '../model/effect.ts';
 import { cancelIfLapsed, noted, type Operation, settle } from '../model/operation.ts';
 import { asProblem, outcomeOf, sentence } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
-import { conflictWith, notFound, unknownOutcome, wrongDigest, wrongState } from '../model/refusals.ts';
+import { notFound, obstructed, unknownOutcome, wrongDigest, wrongState } from '../model/refusals.ts';
 import { APPROVE_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../model/scope.ts';
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
 import { fieldErrors } from '../schema/field-errors.ts';
@@ -158,5 +158,5 @@ async function operatorVerdict(
 
 function cannotClose(operation: Operation, why: string, cause?: unknown): Problem {
   const advice = 'Nothing was changed. Try again, or correct the data by hand and resolve with skipClosingWrites.';
-  return conflictWith(operation, `${why} ${advice}`, cause);
+  return obstructed(operation, why, advice, cause);
 }

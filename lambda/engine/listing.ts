@@ -2,14 +2,18 @@ import * as z from 'zod';
 import { type Args, parseKey } from '../model/call.ts';
 import { parseFields } from '../model/fields.ts';
 import { idForKey } from '../model/ids.ts';
-import { PREPARED_SECONDS } from '../model/operation.ts';
-import { Problem } from '../model/problem.ts';
+import { jsonBytes } from '../model/json.ts';
+import { dueAt, isUnstarted, type Operation, PREPARED_SECONDS } from '../model/operation.ts';
+import { invalidFields, Problem } from '../model/problem.ts';
 import { expired } from '../model/refusals.ts';
 import { OPERATE_SCOPE, oversees, requireOauthScope, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import { sortableTime } from '../storage/layout.ts';
 import { findRecord } from '../storage/operations.ts';
+import { readQueue } from '../storage/queue.ts';
 import {
   type Entry,
+  MAX_PAGE_CHARACTERS,
   openTimeline,
   readTimeline,
   type Timeline,
@@ -28,6 +32,7 @@ const CLOCK_SKEW_MS = 60_000;
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).optional();
 const Filters = z.strictObject({
+  id: z.string().max(200).optional(),
   user: z.string().max(200).optional(),
   tool: z.string().optional(),
   run: z.string().optional(),
@@ -40,7 +45,9 @@ const OperationsQuery = Filters.extend({
   status: z.enum(STATUSES).optional(),
   key: z.string().optional(),
   all: z.stringbool().optional(),
+  order: z.enum(['newest', 'urgent']).optional(),
 });
+const RunsQuery = Filters.omit({ tool: true, run: true }).extend({ all: z.stringbool().optional() });
 const AuditQuery = Filters.extend({
   status: z.enum([...STATUSES, 'refused', 'error', 'unknown']).optional(),
   kind: z.enum(['operation', 'step', 'run']).optional(),
@@ -55,6 +62,7 @@ function matches(query: Query, { kind, value }: Entry): boolean {
     tool: kind === 'run' ? undefined : value.tool,
     status: kind === 'run' ? undefined : value.status,
   };
+  if (query.id !== undefined && (kind === 'step' || !value.id.startsWith(query.id))) return false;
   return (['kind', 'user', 'run', 'tool', 'status'] as const).every(
     (name) => query[name] === undefined || query[name] === actual[name],
   );
@@ -93,16 +101,53 @@ async function list(
   return { entries, cursor: page.cursor(position) };
 }
 
+/** Work that waits to start is due when it expires; other work, from the moment that it was asked for. */
+const urgency = (operation: Operation) =>
+  sortableTime((isUnstarted(operation) && dueAt(operation)) || operation.createdAt) + operation.id;
+
+/** No index has this order, so the whole queue is read and sorted, which also counts it. */
+async function listQueue(invocation: Invocation, scope: Scope, { limit, cursor, ...filters }: Query) {
+  const { from = 0, to = Number.POSITIVE_INFINITY } = filters;
+  const status = OPEN.find((each) => each === filters.status);
+  if (!status) {
+    throw invalidFields('invalid_request', [{ path: 'order', message: `It needs a status: ${OPEN.join(', ')}.` }]);
+  }
+  const page = listingPage<string>(invocation, scope, `urgent ${JSON.stringify(filters)}`, { limit, cursor });
+  const { operations, partial } = await readQueue(invocation, scope.tenantId, status);
+  const queue = operations
+    .filter(
+      (value) => matches(filters, { kind: 'operation', value }) && from <= value.createdAt && value.createdAt <= to,
+    )
+    .map((operation) => ({ operation, position: urgency(operation) }))
+    .sort((a, b) => (a.position < b.position ? -1 : 1));
+  const rest = queue.filter(({ position }) => position > (page.after ?? ''));
+  const views = [];
+  let bytes = 0;
+  for (const { operation } of rest.slice(0, page.limit)) {
+    if (bytes > MAX_PAGE_CHARACTERS) break;
+    views.push(operationView(operation, scope));
+    bytes += jsonBytes(operation);
+  }
+  return {
+    operations: views,
+    cursor: page.cursor(views.length < rest.length ? rest[views.length - 1]?.position : undefined),
+    total: queue.length,
+    partial: partial || undefined,
+  };
+}
+
+/** Whose work a listing is of. Nobody's means the whole tenant's. */
+function userToList(scope: Scope, user: string | undefined, all: boolean | undefined): string | undefined {
+  if ((all || (user ?? scope.userId) !== scope.userId) && !oversees(scope)) {
+    throw new Problem('forbidden', "Listing other users' work needs the scope oncegate:approve or oncegate:operate.");
+  }
+  return user ?? (all ? undefined : scope.userId);
+}
+
 /** The caller's operations, or for those who oversee them the tenant's. */
 export async function listOperations(invocation: Invocation, scope: Scope, query: Args) {
-  const { key, all, ...filters } = parseFields(OperationsQuery, query);
-  if ((all || (filters.user ?? scope.userId) !== scope.userId) && !oversees(scope)) {
-    throw new Problem(
-      'forbidden',
-      "Listing other users' operations needs the scope oncegate:approve or oncegate:operate.",
-    );
-  }
-  const user = filters.user ?? (all ? undefined : scope.userId);
+  const { key, all, order, ...filters } = parseFields(OperationsQuery, query);
+  const user = userToList(scope, filters.user, all);
   if (key !== undefined) {
     const record = await findRecord(
       invocation,
@@ -112,11 +157,20 @@ export async function listOperations(invocation: Invocation, scope: Scope, query
     if (record?.status === 'expired') throw expired(record.id);
     return { operations: record ? [operationView(record, scope)] : [] };
   }
+  if (order === 'urgent') return listQueue(invocation, scope, { ...filters, user });
   const { entries, cursor } = await list(invocation, scope, { ...filters, user, kind: 'operation' });
   return {
     operations: entries.flatMap(({ kind, value }) => (kind === 'operation' ? operationView(value, scope) : [])),
     cursor,
   };
+}
+
+/** The caller's runs, or for those who oversee them the tenant's. */
+export async function listRuns(invocation: Invocation, scope: Scope, query: Args) {
+  const { all, ...filters } = parseFields(RunsQuery, query);
+  const user = userToList(scope, filters.user, all);
+  const { entries, cursor } = await list(invocation, scope, { ...filters, user, kind: 'run' });
+  return { runs: entries.flatMap(({ kind, value }) => (kind === 'run' ? runSummary(value) : [])), cursor };
 }
 
 /** The tenant's operations, runs and steps, together. */

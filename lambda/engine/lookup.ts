@@ -1,3 +1,4 @@
+import { decisionsOf } from '../model/decision.ts';
 import { isOperationId } from '../model/ids.ts';
 import { isSettled, isStarted, type Operation, ownArguments } from '../model/operation.ts';
 import { isoTime, outcomeOf } from '../model/outcome.ts';
@@ -16,7 +17,7 @@ export async function visibleOperation(invocation: Invocation, scope: Scope, id:
 
 /** The outcome, with what a person needs to know about the operation. */
 export function operationView(operation: Operation, viewer: Scope) {
-  const { tool, scope, runId, createdAt, history } = operation;
+  const { tool, scope, runId, createdAt, history, approval } = operation;
   const overseer = oversees(viewer);
   return {
     ...outcomeOf(operation, false),
@@ -28,6 +29,15 @@ export function operationView(operation: Operation, viewer: Scope) {
     createdAt: isoTime(createdAt),
     startedAt: isStarted(operation) ? isoTime(operation.effect.startedAt) : undefined,
     settledAt: isSettled(operation) ? isoTime(operation.settledAt) : undefined,
+    reason: 'reason' in operation ? operation.reason : undefined,
+    summary: approval?.summary,
+    values: approval?.values,
+    drift: approval?.drift,
+    decisions: decisionsOf(operation).map(({ at, note, ...decision }) => ({
+      ...decision,
+      at: isoTime(at),
+      ...(overseer && { note }),
+    })),
     history: history.map(({ at, note, detail, ...entry }) => ({
       at: isoTime(at),
       ...entry,

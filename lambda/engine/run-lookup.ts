@@ -6,7 +6,7 @@ import { isRunId, noSuchRun, type Run, type RunState, runExpired } from '../mode
 import { oversees, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { getRun } from '../storage/runs.ts';
-import { listSteps } from '../storage/steps.ts';
+import { lastCallAt, listSteps } from '../storage/steps.ts';
 import { listingPage } from '../tools/cursors.ts';
 
 /** The run, for its owner and its tenant's approvers and operators. */
@@ -38,10 +38,14 @@ export async function showRun(invocation: Invocation, scope: Scope, id: string, 
   if (!state) throw noSuchRun();
   const { run, used } = state;
   const elapsed = Math.floor((invocation.runtime.now() - run.createdAt) / 1000);
-  const { steps, position } = await listSteps(invocation, run, id, page);
+  const [{ steps, position }, last] = await Promise.all([
+    listSteps(invocation, run, id, page),
+    lastCallAt(invocation, run, id),
+  ]);
   return {
     ...runSummary(run),
     used: { ...used, seconds: Math.min(elapsed, run.budget.seconds) },
+    lastCallAt: last,
     steps,
     cursor: page.cursor(position),
   };

@@ -1,7 +1,7 @@
-import { DEFAULT_APPROVAL_SECONDS, MAX_PREVIEW_BYTES } from '../model/approval.ts';
+import { DEFAULT_APPROVAL_SECONDS } from '../model/approval.ts';
 import { digestOf } from '../model/digest.ts';
 import { beginEffect } from '../model/effect.ts';
-import { jsonBytes, storable } from '../model/json.ts';
+import { bounded } from '../model/json.ts';
 import { type Awaiting, cancel, factsOf, noted, type Prepared, settle, type Unstarted } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import { conflictWith } from '../model/refusals.ts';
@@ -14,17 +14,12 @@ import { checkedResult } from '../tools/results.ts';
 import { type OperationTool, termsOf } from '../tools/tool.ts';
 import { passCheckpoint } from './checkpoint.ts';
 import type { Change } from './commit.ts';
-import { runFor, stageFor } from './tool-code.ts';
+import { makePreview, previewAgain } from './preview.ts';
+import { stageFor } from './tool-code.ts';
 
 type Policy = ApprovalPolicy<Record<string, unknown>>;
 
 const MAX_RESERVATION_BYTES = 8_192;
-
-function bounded<T>(value: T, limit: number, what: string): T {
-  if (jsonBytes(value) > limit)
-    throw new Problem('too_large', `${what} would be over its limit of ${limit} bytes. Nothing was done.`);
-  return storable(value, what);
-}
 
 /** Runs the tool's own code up to the point of commit: a local write's result, or an external effect's reservation. */
 async function stage(invocation: ToolInvocation, tool: OperationTool, operation: Unstarted): Promise<Change> {
@@ -62,15 +57,12 @@ async function awaitApproval(invocation: ToolInvocation, tool: OperationTool, op
     const message = `${tool.name} needs approval, so a token that can approve or operate cannot start it. Use one without those scopes.`;
     throw new Problem('forbidden', message);
   }
-  const { preview: shown, state } = await runFor(invocation, operation, {}, (args, context) =>
-    policy.preview(args, context),
-  );
-  const preview = bounded(shown, MAX_PREVIEW_BYTES, 'The preview');
+  const { shown, state } = await makePreview(invocation, policy, operation);
   const { id, toolVersion, work } = operation;
   const now = invocation.runtime.now();
   const approval = {
-    digest: digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, preview, state.version])),
-    preview,
+    digest: digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, shown, state.version])),
+    ...shown,
     stateVersion: state.version,
     expiresAt: now + (policy.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS) * 1000,
   };
@@ -124,14 +116,11 @@ export async function startApproved(
     return { ...(await stage(invocation, tool, operation)), alongside: ruling.writes };
   });
   // Read after staging, so that a version which still matches also vouches for what the tool has just read.
-  const now = await runFor(invocation, operation, {}, (args, context) => policy.preview(args, context)).catch(
-    (error) => {
-      if (!(error instanceof Rejected)) throw error;
-    },
-  );
-  if (!now || now.state.version !== operation.approval.stateVersion) {
+  const now = await previewAgain(invocation, policy, operation);
+  if ('drift' in now) {
     const reason = 'What the approver saw has changed since, so it needs a new request and a new approval.';
-    return { operation: cancel(operation, 'stale_approval', reason, runtime.now()) };
+    const stale = { ...operation, approval: { ...operation.approval, drift: now.drift } };
+    return { operation: cancel(stale, 'stale_approval', reason, runtime.now()) };
   }
   const { item, version } = now.state;
   return item ? { ...change, writes: requireVersion(runtime.storage, change.writes ?? [], item, version) } : change;

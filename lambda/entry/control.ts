@@ -1,12 +1,13 @@
 import { callUnknownTool } from '../engine/call.ts';
 import { openRun } from '../engine/open-run.ts';
+import { checkPreview } from '../engine/preview.ts';
 import { showRun } from '../engine/run-lookup.ts';
 import { listTools } from '../engine/tool-list.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { decisionRoutes } from './http/decisions.ts';
 import { type HttpHandler, httpHandler, router } from './http/middleware.ts';
-import { callReply, ok } from './http/reply.ts';
+import { callReply, ok, problemReply } from './http/reply.ts';
 import { askerOf, bodyObject, callOf, pathParameter, queryOf, type Request } from './http/request.ts';
 
 const unknownTool = async (request: Request) =>
@@ -26,6 +27,11 @@ export function createControlHandler(catalog: readonly CatalogEntry[], runtime: 
       }),
       'GET /runs/{id}': (request) =>
         ok(showRun(request, request.scope, pathParameter(request, 'id'), queryOf(request))),
+      'GET /me': (request) => ok(request.scope),
+      'GET /operations/{id}/preview': async (request) => {
+        const answer = await checkPreview(request, request.scope, pathParameter(request, 'id'), { catalog });
+        return 'problem' in answer ? problemReply(answer.problem) : ok(answer.outcome.result as object);
+      },
       ...decisionRoutes({ catalog }),
     }),
   );

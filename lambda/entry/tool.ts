@@ -2,6 +2,7 @@ import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { call } from '../engine/call.ts';
 import { decide } from '../engine/decide.ts';
 import { takeUp } from '../engine/deliver.ts';
+import { checkPreview } from '../engine/preview.ts';
 import { type LambdaContext, withInvocation } from '../runtime/invocation.ts';
 import type { Forwarded, WorkOrder } from '../runtime/invoker.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -32,6 +33,8 @@ export function createToolHandler(tool: AnyTool, runtime: Runtime) {
           return call(invocation, tool, event.call);
         case 'decide':
           return decide(invocation, event.by, event.operationId, event.decision, { tool });
+        case 'preview':
+          return checkPreview(invocation, event.by, event.operationId, { tool });
         case 'work':
           return takeUp(invocation, tool, event);
       }

@@ -1,10 +1,13 @@
-export interface Approval {
+import type { Drift, Shown } from './preview.ts';
+
+export interface Approval extends Shown {
   /** Covers the operation, its exact arguments, the preview and the state. */
   digest: string;
-  preview: unknown;
   stateVersion: string | number;
   expiresAt: number;
   approvedBy?: string;
+  /** Why it went stale, if it did. */
+  drift?: Drift;
 }
 
 export const DEFAULT_APPROVAL_SECONDS = 86_400;

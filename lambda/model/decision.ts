@@ -1,5 +1,5 @@
 import { cancel, isUnstarted, noted, type Operation, type Settled, type Started } from './operation.ts';
-import { conflictWith, wrongState } from './refusals.ts';
+import { obstructed, wrongState } from './refusals.ts';
 
 /** What a person can decide about an operation. It is plain JSON, so one function can pass it to another. */
 export type Decision = { type: 'approve'; digest: string } | Withdrawal | Resolution;
@@ -14,6 +14,21 @@ export interface Resolution {
   result?: unknown;
   skipClosingWrites?: boolean;
 }
+
+const DECIDING_EVENTS: Record<string, Decision['type']> = {
+  approved: 'approve',
+  denied: 'deny',
+  withdrawn: 'cancel',
+  resolved: 'resolve',
+  resolved_without_closing: 'resolve',
+};
+
+/** The decisions that were recorded, oldest first. One that came second, and changed nothing, is not among them. */
+export const decisionsOf = ({ history }: Operation) =>
+  history.flatMap(({ event, by, at, note }) => {
+    const type = DECIDING_EVENTS[event];
+    return type && by !== undefined ? [{ type, by, at, note }] : [];
+  });
 
 /** The operation once `by` has cancelled it, or nothing if it already is cancelled. */
 export function withdrawn(operation: Operation, by: string, at: number): Settled | undefined {
@@ -38,7 +53,7 @@ export function resolved(operation: Operation, by: string, resolution: Resolutio
   if (operation.status !== 'needs_review') throw wrongState(operation, `resolved as ${status}`);
   const known = operation.effect.verdict;
   if (known && known.status !== status) {
-    throw conflictWith(
+    throw obstructed(
       operation,
       `The provider has confirmed that it ${known.status}, so it cannot be resolved as ${status}.`,
     );

@@ -1,3 +1,5 @@
+import { Problem } from './problem.ts';
+
 export const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '');
 
 /** Copies a value that is about to be stored, refusing what JSON would silently change. */
@@ -12,4 +14,11 @@ export function storable<T>(value: T, what: string): T {
     );
   });
   return text === undefined ? value : JSON.parse(text);
+}
+
+/** The same, for a value with a limit on its size. */
+export function bounded<T>(value: T, limit: number, what: string): T {
+  if (jsonBytes(value) > limit)
+    throw new Problem('too_large', `${what} would be over its limit of ${limit} bytes. Nothing was done.`);
+  return storable(value, what);
 }

@@ -1,4 +1,5 @@
 import type { CancelCode, FailureCode, Operation } from './operation.ts';
+import type { Shown } from './preview.ts';
 import { type Next, Problem } from './problem.ts';
 
 /** What a caller is told about a read or an operation. */
@@ -11,7 +12,7 @@ export interface Outcome {
   truncated?: true;
   source?: string;
   untrusted?: true;
-  approval?: { digest: string; preview: unknown; expiresAt: string };
+  approval?: Shown & { digest: string; expiresAt: string };
   code?: FailureCode | CancelCode;
   /** Many clients show the model nothing else, so this alone says what happened, the id, and what to do. */
   message: string;
@@ -70,8 +71,9 @@ function particulars(operation: Operation, replayed: boolean): Partial<Outcome> 
         advice: 'To execute it, send the same arguments with its id in the Oncegate-Operation header.',
       };
     case 'awaiting_approval': {
-      const { digest, preview, expiresAt } = operation.approval;
-      return { next: 'check_status', approval: { digest, preview, expiresAt: isoTime(expiresAt) }, advice: WAIT };
+      const { digest, summary, values, preview, expiresAt } = operation.approval;
+      const approval = { digest, summary, values, preview, expiresAt: isoTime(expiresAt) };
+      return { next: 'check_status', approval, advice: WAIT };
     }
     case 'processing':
     case 'needs_review':

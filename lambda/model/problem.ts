@@ -37,6 +37,10 @@ export interface ProblemDetails {
   operationId?: string;
   operationStatus?: string;
   replayed?: boolean;
+  /** For a person: the cause alone, where the code does not give it. */
+  reason?: string;
+  /** Which of a run's budgets is used up. */
+  budget?: 'calls' | 'steps' | 'seconds' | 'outputBytes';
 }
 
 /** An answer other than an outcome. Its message goes to the model; its cause goes only to the log. */

@@ -57,8 +57,12 @@ export function blocked({ code, operationId, lastSuccess }: Obstacle, latest: Re
 }
 
 /** The operation, as it stands, does not allow what was asked. */
-export const conflictWith = (operation: Operation, message: string, cause?: unknown) =>
-  new Problem('conflict', message, about(operation), { cause });
+export const conflictWith = (operation: Operation, message: string) =>
+  new Problem('conflict', message, about(operation));
+
+/** A decision that cannot be applied for a reason of its own, which a page can show without the advice. */
+export const obstructed = (operation: Operation, reason: string, advice = '', cause?: unknown) =>
+  new Problem('conflict', `${reason} ${advice}`.trim(), { ...about(operation), reason }, { cause });
 
 export const wrongState = (operation: Operation, verb: string) =>
   conflictWith(operation, `${whatHappened(operation)} It cannot be ${verb} now.`);

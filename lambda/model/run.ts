@@ -46,16 +46,17 @@ const EARLIER = 'Earlier calls may have taken effect; get_operation still works.
 
 export const runExpired = () => new Problem('expired', `This run has expired. Nothing ran now. ${EARLIER}`);
 
+const UNITS = { calls: 'calls', steps: 'model steps', seconds: 'seconds', outputBytes: 'bytes of output' };
+
 /** Why a call could not be charged to a run. */
 export function chargeRefusal(state: RunState | undefined, userId: string, now: number): Problem {
   if (state?.run.userId !== userId) return noSuchRun();
   const { run, used } = state;
   if (run.expiresAt <= now) return runExpired();
-  const { calls, steps, seconds, outputBytes } = run.budget;
-  let spent = `${steps} model steps`;
-  if (used.calls >= calls) spent = `${calls} calls`;
-  else if (used.outputBytes >= outputBytes) spent = `${outputBytes} bytes of output`;
-  else if (deadlineOf(run) <= now) spent = `${seconds} seconds`;
-  const message = `This run has used its budget of ${spent}. Nothing ran now. Stop calling tools, and tell the user where things stand. ${EARLIER}`;
-  return new Problem('budget_exceeded', message);
+  let budget: keyof Budget = 'steps';
+  if (used.calls >= run.budget.calls) budget = 'calls';
+  else if (used.outputBytes >= run.budget.outputBytes) budget = 'outputBytes';
+  else if (deadlineOf(run) <= now) budget = 'seconds';
+  const message = `This run has used its budget of ${run.budget[budget]} ${UNITS[budget]}. Nothing ran now. Stop calling tools, and tell the user where things stand. ${EARLIER}`;
+  return new Problem('budget_exceeded', message, { budget });
 }

@@ -1,6 +1,7 @@
 import type { Answer } from './answer.ts';
 import type { Operation } from './operation.ts';
 import { isFault, type ProblemCode } from './problem.ts';
+import type { Budget } from './run.ts';
 
 /** The audit entry of one call. It holds no tokens, bindings or raw arguments. */
 export interface Step {
@@ -17,11 +18,15 @@ export interface Step {
   status: Operation['status'] | 'refused' | 'error' | 'unknown';
   /** `unfinished` is a call that is still running, or that died. */
   code?: ProblemCode | 'unfinished';
+  /** The budget that refused it. */
+  budget?: keyof Budget;
   replayed: boolean;
   dropped: string[];
+  /** A dropped argument that named another user or tenant. */
+  foreign?: string;
 }
 
-export type StepResult = Pick<Step, 'status' | 'code' | 'operationId' | 'replayed'>;
+export type StepResult = Pick<Step, 'status' | 'code' | 'budget' | 'operationId' | 'replayed'>;
 
 /** What the caller was really told. */
 export function resultOf(answer: Answer): StepResult {
@@ -29,11 +34,11 @@ export function resultOf(answer: Answer): StepResult {
     const { status, operationId, replayed } = answer.outcome;
     return { status, operationId, replayed };
   }
-  const { code, operationId, operationStatus, replayed = false } = answer.problem;
+  const { code, budget, operationId, operationStatus, replayed = false } = answer.problem;
   const ended = operationStatus === 'failed' || operationStatus === 'cancelled';
   let status: Step['status'] = isFault(code) ? 'error' : 'refused';
   if (code === 'unknown_outcome') status = 'unknown';
   else if (ended && code !== 'operation_mismatch' && code !== 'conflict') status = operationStatus;
   else if (code === 'rejected') status = 'failed';
-  return { status, code, operationId, replayed };
+  return { status, code, budget, operationId, replayed };
 }

@@ -9,9 +9,11 @@ export interface WorkOrder {
   operationId: string;
 }
 
-/** A call or a decision that one function passes to the one that holds the tool's code. IAM vouches for the sender. */
+/** A call, a decision or a question that one function passes to the one that holds the tool's code. IAM vouches for the sender. */
 export type Forwarded =
-  { oncegate: 'call'; call: Call } | { oncegate: 'decide'; by: Scope; operationId: string; decision: Decision };
+  | { oncegate: 'call'; call: Call }
+  | { oncegate: 'decide'; by: Scope; operationId: string; decision: Decision }
+  | { oncegate: 'preview'; by: Scope; operationId: string };
 
 /** How one function reaches a tool's Lambda. The name `get_operation` reaches the status Lambda. */
 export interface Invoker {

@@ -46,6 +46,20 @@ export async function finishStep(invocation: Invocation, slot: StepSlot, step: S
   await send(invocation, command);
 }
 
+/** When the run's latest call began. */
+export async function lastCallAt(invocation: Invocation, owner: Owner, runId: string): Promise<string | undefined> {
+  const command = new QueryCommand({
+    TableName: invocation.runtime.storage.tableName,
+    KeyConditionExpression: 'pk = :pk',
+    ExpressionAttributeValues: { ':pk': { S: partition(owner, runId) } },
+    ConsistentRead: true,
+    ScanIndexForward: false,
+    Limit: 1,
+  });
+  const [last] = (await send(invocation, command)).Items ?? [];
+  return last && STEP.decode(last).at;
+}
+
 /** A run's steps, oldest first. */
 export async function listSteps(
   invocation: Invocation,

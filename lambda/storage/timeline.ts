@@ -55,7 +55,7 @@ export interface TimelineQuery {
 /** A filter that keeps little gives a short page and a cursor, rather than an unbounded read. */
 const MAX_ROUNDS = 5;
 /** Far below Lambda's 6 MB, though each record may be 400 KB. */
-const MAX_PAGE_CHARACTERS = 1_000_000;
+export const MAX_PAGE_CHARACTERS = 1_000_000;
 
 /** One round: the newest rows of each partition, merged, down to where every partition has been read. */
 async function readBelow(invocation: Invocation, timeline: Timeline, low: string, high: string, rows: number) {

@@ -1,11 +1,16 @@
+import type { PreviewValue } from '../model/preview.ts';
 import type { VersionedItem } from '../storage/staging.ts';
 import type { OperationContext } from './context.ts';
 import type { Awaitable } from './definition.ts';
 
-/** What an approver is shown, and the state that it describes. */
+/** What an approver is shown, up to 8 KiB in all, and the state that it describes. The requester sees it too. */
 export interface Preview {
-  /** Any JSON, up to 8 KiB. The requester sees it too. */
-  preview: unknown;
+  /** What is asked, in one line of up to 200 characters: "Refund $12.00 of order 42". */
+  summary?: string;
+  /** What a person needs in order to decide, each under a label of its own. */
+  values?: PreviewValue[];
+  /** Any JSON. */
+  preview?: unknown;
   state: {
     /** The approval goes stale when this changes. */
     version: string | number;

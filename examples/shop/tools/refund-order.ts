@@ -25,6 +25,12 @@ export const refundOrder = externalTool({
     async preview(args, context) {
       const { tenantId, status, totalCents, reservedCents, version } = await refundable(context, args);
       return {
+        summary: `Refund $${(args.amountCents / 100).toFixed(2)} of order ${args.orderId}`,
+        values: [
+          { label: 'Order total', kind: 'money', value: totalCents, currency: 'USD' },
+          { label: 'Already refunded', kind: 'money', value: reservedCents, currency: 'USD' },
+          { label: 'Order status', value: status },
+        ],
         preview: { ...args, status, totalCents, alreadyRefundedCents: reservedCents },
         state: { version, item: { ...orderItem(tenantId, args.orderId), attribute: 'version' } },
       };

@@ -21,10 +21,12 @@ const FIXED: readonly Route[] = [
   { method: 'GET', path: '/operations', target: 'status' },
   { method: 'GET', path: '/operations/{id}', target: 'status' },
   { method: 'GET', path: '/audit', target: 'status' },
+  { method: 'GET', path: '/me', target: 'control' },
   { method: 'GET', path: '/tools', target: 'control' },
   // Whatever no tool's own route takes, so that a made-up name gets a proper answer and counts against the run.
   { method: 'POST', path: '/tools/{name}', target: 'control' },
   { method: 'POST', path: '/tools/{name}/prepare', target: 'control' },
+  { method: 'GET', path: '/operations/{id}/preview', target: 'control' },
   { method: 'POST', path: '/operations/{id}/cancel', target: 'control' },
   { method: 'POST', path: '/operations/{id}/approve', target: 'control' },
   { method: 'POST', path: '/operations/{id}/deny', target: 'control' },

@@ -1,0 +1,82 @@
+import type { Answer } from '../model/answer.ts';
+import { MAX_PREVIEW_BYTES } from '../model/approval.ts';
+import { bounded } from '../model/json.ts';
+import { type Awaiting, MAX_REASON_LENGTH, type Unstarted } from '../model/operation.ts';
+import { changesBetween, checkedWords, type Drift, type Shown } from '../model/preview.ts';
+import { Problem } from '../model/problem.ts';
+import { notFound, wrongState } from '../model/refusals.ts';
+import type { Scope } from '../model/scope.ts';
+import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
+import { clip } from '../schema/clip.ts';
+import type { ApprovalPolicy, Preview } from '../tools/approval.ts';
+import type { ToolInvocation } from '../tools/context.ts';
+import { Rejected } from '../tools/errors.ts';
+import type { Reach } from './decide.ts';
+import { answerToError } from './faults.ts';
+import { forward } from './forward.ts';
+import { visibleOperation } from './lookup.ts';
+import { runFor } from './tool-code.ts';
+
+type Policy = ApprovalPolicy<Record<string, unknown>>;
+type State = Preview['state'];
+
+/** Runs the tool's preview as the requester. */
+export async function makePreview(
+  invocation: ToolInvocation,
+  policy: Policy,
+  operation: Unstarted,
+): Promise<{ shown: Shown; state: State }> {
+  const { state, preview, ...words } = await runFor(invocation, operation, {}, (args, context) =>
+    policy.preview(args, context),
+  );
+  return { shown: bounded({ ...checkedWords(words), preview }, MAX_PREVIEW_BYTES, 'The preview'), state };
+}
+
+/** Previews the operation again: the state if it is still the one that was shown, or else what has changed. */
+export async function previewAgain(
+  invocation: ToolInvocation,
+  policy: Policy,
+  operation: Awaiting,
+): Promise<{ state: State } | { drift: Drift }> {
+  try {
+    const { shown, state } = await makePreview(invocation, policy, operation);
+    if (state.version === operation.approval.stateVersion) return { state };
+    return { drift: { changes: changesBetween(operation.approval, shown) } };
+  } catch (error) {
+    if (!(error instanceof Rejected)) throw error;
+    return { drift: { changes: [], refusal: clip(error.message, MAX_REASON_LENGTH) } };
+  }
+}
+
+/** Whether approving now would find the state that was previewed. */
+export type PreviewCheck = { current: true } | ({ current: false } & Drift);
+
+const TOOL_CHANGED: Drift = { changes: [], refusal: 'Its tool has been changed or removed since.' };
+
+/** Answers with a {@link PreviewCheck}, as a read does. It changes nothing, and never throws. */
+export async function checkPreview(
+  invocation: Invocation,
+  by: Scope,
+  operationId: string,
+  reach: Reach,
+): Promise<Answer> {
+  try {
+    const operation = await visibleOperation(invocation, by, operationId);
+    if (operation.status !== 'awaiting_approval') throw wrongState(operation, 'previewed');
+    if ('catalog' in reach && reach.catalog.some(({ name }) => name === operation.tool)) {
+      const unanswered = (cause: unknown) => new Problem('unavailable', 'The tool did not answer.', {}, { cause });
+      return await forward(invocation, operation.tool, { oncegate: 'preview', by, operationId }, unanswered);
+    }
+    const tool = 'tool' in reach ? reach.tool : undefined;
+    if (tool && tool.name !== operation.tool) throw notFound();
+    const policy = tool?.kind !== 'read' && tool?.entry.version === operation.toolVersion && tool.approval;
+    const found = policy
+      ? await beforeDeadline(invocation, previewAgain(invocation, policy, operation))
+      : { drift: TOOL_CHANGED };
+    const result: PreviewCheck = 'drift' in found ? { current: false, ...found.drift } : { current: true };
+    const message = result.current ? 'The preview is current.' : 'The preview is out of date.';
+    return { outcome: { status: 'succeeded', replayed: false, result, message } };
+  } catch (error) {
+    return answerToError(invocation, error);
+  }
+}

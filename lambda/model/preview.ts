@@ -1,0 +1,76 @@
+import * as z from 'zod';
+import { fieldErrors } from '../schema/field-errors.ts';
+
+/** One labelled value of a preview. Its kind says how a page writes it for a person. */
+export type PreviewValue = { label: string } & (
+  | { kind?: 'text'; value: string | number | boolean }
+  /** In the currency's minor units, by ISO 4217: 1200 in `USD` is $12.00, and in `JPY` is ¥1,200. */
+  | { kind: 'money'; value: number; currency: string }
+  /** ISO 8601: a day, or a time with its offset. */
+  | { kind: 'date'; value: string }
+  /** An http or https URL. */
+  | { kind: 'link'; value: string }
+);
+
+/** What a tool shows the people who decide. */
+export interface Shown {
+  summary?: string;
+  values?: PreviewValue[];
+  preview: unknown;
+}
+
+/** How the tool's data has moved on since a preview was made. */
+export interface Drift {
+  /** Empty if only something that the preview does not show has changed. */
+  changes: { label: string; was?: PreviewValue; now?: PreviewValue }[];
+  /** The tool's words, if it would now refuse the call. */
+  refusal?: string;
+}
+
+const line = (length: number) => z.string().trim().min(1).max(length).regex(/^.*$/, 'Expected one line.');
+
+// Built on demand, since most functions never make a preview.
+function wordsSchema() {
+  const label = line(80);
+  const value = z.discriminatedUnion('kind', [
+    z.strictObject({
+      label,
+      kind: z.literal('text').optional(),
+      value: z.union([z.string(), z.number(), z.boolean()]),
+    }),
+    z.strictObject({ label, kind: z.literal('money'), value: z.int(), currency: z.string().regex(/^[A-Z]{3}$/i) }),
+    z.strictObject({
+      label,
+      kind: z.literal('date'),
+      value: z.union([z.iso.date(), z.iso.datetime({ offset: true })]),
+    }),
+    z.strictObject({ label, kind: z.literal('link'), value: z.url({ protocol: /^https?$/ }) }),
+  ]);
+  const distinct = (values: { label: string }[]) => new Set(values.map((each) => each.label)).size === values.length;
+  return z.object({
+    summary: line(200).optional(),
+    values: z.array(value).refine(distinct, 'Each label must differ.').optional(),
+  });
+}
+
+/** A preview's summary and values. A person must not be asked over ones that a page could misread. */
+export function checkedWords(given: Partial<Shown>): Omit<Shown, 'preview'> {
+  const { data, error } = wordsSchema().safeParse(given);
+  if (data) return data;
+  const faults = fieldErrors(error, given).map(({ path, message }) => `${path}: ${message}`);
+  throw new Error(`The preview is not valid. ${faults.join(' ')}`);
+}
+
+/** The labelled values, or failing those the preview's own fields. */
+function labelled({ values, preview = {} }: Shown): Map<string, PreviewValue> {
+  const fields = typeof preview === 'object' && preview !== null ? Object.entries(preview) : [['Preview', preview]];
+  const all = values ?? fields.map(([label, value]) => ({ label: String(label), value: JSON.stringify(value) }));
+  return new Map(all.map((each) => [each.label, each]));
+}
+
+export function changesBetween(before: Shown, after: Shown): Drift['changes'] {
+  const [was, now] = [labelled(before), labelled(after)];
+  return [...new Set([...was.keys(), ...now.keys()])]
+    .map((label) => ({ label, was: was.get(label), now: now.get(label) }))
+    .filter((change) => JSON.stringify(change.was) !== JSON.stringify(change.now));
+}

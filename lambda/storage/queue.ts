@@ -1,0 +1,28 @@
+import { QueryCommand } from '@aws-sdk/client-dynamodb';
+import type { OpenStatus } from '../model/operation.ts';
+import type { Invocation } from '../runtime/invocation.ts';
+import { OPERATION } from './codecs.ts';
+import { send } from './table.ts';
+import { openTimeline } from './timeline.ts';
+
+/** A tenant's operations in one unsettled status. Each shard gives one page, its oldest megabyte; `partial` says that there is more. */
+export async function readQueue(invocation: Invocation, tenantId: string, status: OpenStatus) {
+  const { index, partitions, prefix } = openTimeline(tenantId, status);
+  const pages = await Promise.all(
+    partitions.map((partition) =>
+      send(
+        invocation,
+        new QueryCommand({
+          TableName: invocation.runtime.storage.tableName,
+          IndexName: index,
+          KeyConditionExpression: 'openKey = :partition AND begins_with(openSort, :tenant)',
+          ExpressionAttributeValues: { ':partition': { S: partition }, ':tenant': { S: prefix } },
+        }),
+      ),
+    ),
+  );
+  return {
+    operations: pages.flatMap(({ Items = [] }) => Items.map((item) => OPERATION.decode(item))),
+    partial: pages.some((page) => page.LastEvaluatedKey),
+  };
+}
