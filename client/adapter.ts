@@ -2,6 +2,7 @@ import type { Answer } from './answer.ts';
 import type { CallOptions } from './caller.ts';
 import type { Run } from './index.ts';
 import { MAX_WAIT_SECONDS } from './operations.ts';
+import { checkOptions } from './options.ts';
 import { checkSeconds } from './time-limit.ts';
 
 /** What an adapter applies to each call that the model makes. */
@@ -15,7 +16,8 @@ function forModel(tool: string, answer: Answer): string {
 }
 
 /** The run's tools, each with a function that takes whatever the model sent and gives the text for it to read. */
-export async function callableTools<Tools>(run: Run<Tools>, { waitSeconds }: AdapterOptions = {}) {
+export async function callableTools<Tools>(run: Run<Tools>, options: AdapterOptions = {}) {
+  const { waitSeconds } = checkOptions('oncegateTools', options, ['waitSeconds']);
   // Now, since inside a call the framework would hand the error to the model.
   if (waitSeconds) checkSeconds('waitSeconds', waitSeconds, MAX_WAIT_SECONDS);
   const untyped = run as unknown as Run;

@@ -2,6 +2,7 @@ import type { Answer, Unsuccessful } from './answer.ts';
 import { type Doubt, deliver } from './deliver.ts';
 import { OncegateError } from './error.ts';
 import { type Abortable, MAX_WAIT_SECONDS, notAnId, poll } from './operations.ts';
+import { checkOptions } from './options.ts';
 import { checkSeconds } from './time-limit.ts';
 import { bodyOf, deliveryOf, fingerprint, requestFor, type ToolCall, unsendable } from './tool-call.ts';
 import type { ArgumentsOf, ResultOf, ToolName, UntypedTools } from './tool-types.ts';
@@ -62,6 +63,7 @@ export interface Memory {
 }
 
 const MAX_DOUBTS = 1_000;
+const CALL_OPTIONS = ['key', 'step', 'waitSeconds', 'signal'];
 
 export function createCaller<Tools>(transport: Transport, { reads, doubts }: Memory, runId?: string): Caller<Tools> {
   function encode(fields: Omit<ToolCall, 'body'>, args: unknown): ToolCall | Unsuccessful {
@@ -69,7 +71,8 @@ export function createCaller<Tools>(transport: Transport, { reads, doubts }: Mem
     return typeof body === 'string' ? { ...fields, runId, body } : body;
   }
 
-  async function tools({ format, signal }: Abortable & { format?: string } = {}) {
+  async function tools(options: Abortable & { format?: string } = {}) {
+    const { format, signal } = checkOptions('tools', options, ['format', 'signal']);
     const request = {
       path: format ? `/tools?${new URLSearchParams({ format })}` : '/tools',
       headers: runId ? { 'oncegate-run': runId } : undefined,
@@ -104,6 +107,7 @@ export function createCaller<Tools>(transport: Transport, { reads, doubts }: Mem
   }
 
   async function prepare(tool: string, args: unknown, options: CallOptions = {}): Promise<Answer> {
+    checkOptions('prepare', options, CALL_OPTIONS);
     // Without a key of some kind, each resend would prepare another operation.
     const call = encode({ tool, step: options.step, key: options.key ?? crypto.randomUUID() }, args);
     if ('status' in call) return call;
@@ -111,11 +115,13 @@ export function createCaller<Tools>(transport: Transport, { reads, doubts }: Mem
     return deliver(transport, { request: requestFor(call, '/prepare'), explicit: true, unknown }, options.signal);
   }
 
-  const call = (tool: string, args: unknown, options: CallOptions = {}) =>
-    run({ tool, step: options.step, key: options.key }, args, options);
+  async function call(tool: string, args: unknown, options: CallOptions = {}) {
+    const { step, key } = checkOptions('call', options, CALL_OPTIONS);
+    return run({ tool, step, key }, args, options);
+  }
 
   async function execute(tool: string, args: unknown, options: CallOptions & { operationId?: string } = {}) {
-    const { step, operationId } = options;
+    const { step, operationId } = checkOptions('execute', options, ['operationId', ...CALL_OPTIONS]);
     return isPathSegment(operationId) ? run({ tool, step, operationId }, args, options) : notAnId();
   }
 

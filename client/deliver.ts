@@ -1,6 +1,7 @@
 import type { Answer, Unsuccessful } from './answer.ts';
-import { pause, type TimeLimit, within } from './time-limit.ts';
-import { MAX_ATTEMPTS, mayPass, type Outgoing, type Transport } from './transport.ts';
+import { lastWord, shouldResend } from './resends.ts';
+import { type TimeLimit, within } from './time-limit.ts';
+import type { Outgoing, Transport } from './transport.ts';
 
 // Sending a request that has an effect. Once an attempt has gone unanswered it may have landed, or may land yet. From
 // then on "nothing was done" describes only the attempt that it answers, so it is never passed on.
@@ -35,7 +36,8 @@ function holdsForAll({ status, code, operationStatus }: Unsuccessful, explicit =
 export function deliver(transport: Transport, delivery: Delivery, signal?: AbortSignal): Promise<Answer> {
   return within(transport.deadlineSeconds, signal, async (limit) => {
     let { doubt } = delivery;
-    for (let round = 1; ; round++) {
+    const problems: Unsuccessful[] = [];
+    for (;;) {
       const { body, problem } = await transport.send(delivery.request, limit);
       if (!problem) return body;
       if (holdsForAll(problem, delivery.explicit)) return problem;
@@ -43,8 +45,9 @@ export function deliver(transport: Transport, delivery: Delivery, signal?: Abort
 
       const found = doubt && (await delivery.lookUp?.(doubt, limit));
       if (found) return found;
-      if (mayPass(problem) && round < MAX_ATTEMPTS && (await pause(round, limit))) continue;
-      if (!doubt) return problem;
+      problems.push(problem);
+      if (await shouldResend(problems, limit)) continue;
+      if (!doubt) return lastWord(problems);
       return {
         status: 'unknown',
         code: 'unknown_outcome',

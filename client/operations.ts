@@ -1,6 +1,7 @@
 import { type Answer, isOutcome, refusal, type Unsuccessful } from './answer.ts';
 import { deliver } from './deliver.ts';
-import { checkSeconds, pause, within } from './time-limit.ts';
+import { checkOptions } from './options.ts';
+import { checkSeconds, pause, type TimeLimit, within } from './time-limit.ts';
 import { ask, isPathSegment, type Outgoing, type Reply, type Transport } from './transport.ts';
 
 export interface Abortable {
@@ -16,7 +17,7 @@ export interface Operations {
   /** An operation as it stands. One that cannot be found or read is `unknown`, and `code` says why. */
   lookUp(operation: Reference, options?: Abortable): Promise<Answer>;
   /**
-   * Polls an unfinished operation until it ends or `seconds` pass (default 60), and gives its latest state. Any other
+   * Follows an unfinished operation until it ends or `seconds` pass (default 60), and gives its latest state. Any other
    * answer comes straight back.
    */
   wait<Result>(answer: Answer<Result>, options?: Abortable & { seconds?: number }): Promise<Answer<Result>>;
@@ -74,33 +75,44 @@ async function lookUp(transport: Transport, operation: Reference, signal?: Abort
 
 export const MAX_WAIT_SECONDS = 86_400;
 
-/** Polls while the status is one of `statuses`. A lookup that fails leaves the last known state standing. */
+/** The most that the server waits. */
+const MAX_PREFERRED_SECONDS = 25;
+
+/** Asks the server to hold its answer, for less time than the attempt and the whole wait have left. */
+function preference({ attemptSeconds }: Transport, limit: TimeLimit) {
+  const seconds = Math.floor(Math.min(MAX_PREFERRED_SECONDS, attemptSeconds * 0.8, limit.secondsLeft() - 1));
+  return seconds >= 1 ? { prefer: `wait=${seconds}` } : undefined;
+}
+
+/** Waits while the status is one of `statuses`. A lookup that fails leaves the last known state standing. */
 export function poll<Result>(
   transport: Transport,
   first: Answer<Result>,
   statuses: readonly Answer['status'][],
   { seconds, signal }: Abortable & { seconds: number },
 ): Promise<Answer<Result>> {
+  const { operationId, replayed } = first;
+  if (!operationId || !statuses.includes(first.status)) return Promise.resolve(first);
   return within(seconds, signal, async (limit) => {
     let latest = first;
-    for (
-      let round = 1;
-      latest.operationId && statuses.includes(latest.status) && (await pause(round, limit));
-      round++
-    ) {
-      const reply = await transport.send(lookupRequest(latest.operationId), limit);
+    for (let round = 1; ; round++) {
+      const askedAt = Date.now();
+      const headers = preference(transport, limit);
+      const reply = await transport.send({ ...lookupRequest(operationId), headers }, limit);
       const view = viewIn(reply);
-      if (view) latest = { ...outcomeIn(view), replayed: first.replayed } as Answer<Result>;
-      else if (reply.problem?.status === 'refused') break;
+      if (view) latest = { ...outcomeIn(view), replayed } as Answer<Result>;
+      if (!statuses.includes(latest.status) || reply.problem?.status === 'refused') return latest;
+      // The time that the server held the request counts as the pause. One that answers at once is not hammered.
+      if (!(await pause(round, limit, Date.now() - askedAt))) return latest;
     }
-    return latest;
   });
 }
 
 export function createOperations(transport: Transport): Operations {
   const decide =
     (verb: string) =>
-    async (operationId: string, decision: object = {}, { signal }: Abortable = {}): Promise<Answer> => {
+    async (operationId: string, decision: object = {}, options: Abortable = {}): Promise<Answer> => {
+      const { signal } = checkOptions(verb, options, ['signal']);
       if (!isPathSegment(operationId)) return notAnId();
       const path = `/operations/${operationId}/${verb}`;
       const request = { path, body: JSON.stringify(decision), expects: isOutcome };
@@ -111,12 +123,13 @@ export function createOperations(transport: Transport): Operations {
       return answer.status === 'unknown' ? { ...answer, operationId } : answer;
     };
   return {
-    lookUp: (operation, { signal } = {}) => lookUp(transport, operation, signal),
-    wait: async (answer, { seconds = 60, signal } = {}) =>
-      poll(transport, answer, ['awaiting_approval', 'processing', 'needs_review'], {
-        seconds: checkSeconds('seconds', seconds, MAX_WAIT_SECONDS),
-        signal,
-      }),
+    lookUp: async (operation, options) =>
+      lookUp(transport, operation, checkOptions('lookUp', options, ['signal'])?.signal),
+    async wait(answer, options = {}) {
+      const { seconds = 60, signal } = checkOptions('wait', options, ['seconds', 'signal']);
+      checkSeconds('seconds', seconds, MAX_WAIT_SECONDS);
+      return poll(transport, answer, ['awaiting_approval', 'processing', 'needs_review'], { seconds, signal });
+    },
     cancel: (operationId, options) => decide('cancel')(operationId, {}, options),
     approve: decide('approve'),
     deny: decide('deny'),

@@ -2,6 +2,7 @@
 export interface TimeLimit {
   signal: AbortSignal;
   isOver(): boolean;
+  secondsLeft(): number;
 }
 
 export async function within<T>(
@@ -15,7 +16,11 @@ export async function within<T>(
   // Timers stand still while a machine sleeps or a Lambda is frozen. The server's windows do not.
   const end = Date.now() + seconds * 1000;
   try {
-    return await work({ signal, isOver: () => signal.aborted || Date.now() >= end });
+    return await work({
+      signal,
+      isOver: () => signal.aborted || Date.now() >= end,
+      secondsLeft: () => (end - Date.now()) / 1000,
+    });
   } finally {
     clearTimeout(timer);
   }
@@ -37,11 +42,11 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5_000;
 
 /** Backs off after the given round, counted from 1. Resolves to whether there is time for another. */
-export async function pause(round: number, limit: TimeLimit): Promise<boolean> {
+export async function pause(round: number, limit: TimeLimit, alreadyWaitedMs = 0): Promise<boolean> {
   const milliseconds = Math.min(FIRST_PAUSE_MS * 2 ** round, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
   let timer: ReturnType<typeof setTimeout> | undefined;
   const slept = new Promise((resolve) => {
-    timer = setTimeout(resolve, milliseconds);
+    timer = setTimeout(resolve, Math.max(0, milliseconds - alreadyWaitedMs));
   });
   await orAbort(slept, limit.signal).catch(() => clearTimeout(timer));
   return !limit.isOver();

@@ -1,5 +1,7 @@
 import { readProblem, refusal, type Unsuccessful, unanswered, unavailable } from './answer.ts';
-import { checkSeconds, orAbort, pause, type TimeLimit, within } from './time-limit.ts';
+import { checkOptions } from './options.ts';
+import { lastWord, shouldResend } from './resends.ts';
+import { checkSeconds, orAbort, type TimeLimit, within } from './time-limit.ts';
 
 /** Where the deployment is, and who is calling. */
 export interface ClientOptions {
@@ -29,14 +31,13 @@ export type Reply<Body> = { body: Body; problem?: undefined } | { body?: undefin
 
 export interface Transport {
   deadlineSeconds: number;
+  attemptSeconds: number;
   /** One attempt. It never throws. */
   send<Body>(request: Outgoing<Body>, limit: TimeLimit): Promise<Reply<Body>>;
 }
 
 /** A third of the 15 minutes for which the server knows a call that has no run or key. */
 const MAX_DEADLINE_SECONDS = 300;
-/** Each attempt that arrives counts against the run's budget. */
-export const MAX_ATTEMPTS = 5;
 
 function baseUrl(url: string | URL): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
@@ -52,6 +53,7 @@ async function readReply<Body>(response: Response, { expects }: Outgoing<Body>):
 }
 
 export function createTransport(options: ClientOptions): Transport {
+  checkOptions('createClient', options, ['url', 'token', 'deadlineSeconds', 'attemptSeconds', 'fetch']);
   const { token, fetch: fetcher = (url, init) => fetch(url, init) } = options;
   const base = baseUrl(options.url);
   const attemptSeconds = checkSeconds('attemptSeconds', options.attemptSeconds ?? 32, MAX_DEADLINE_SECONDS);
@@ -88,22 +90,21 @@ export function createTransport(options: ClientOptions): Transport {
 
   return {
     deadlineSeconds: checkSeconds('deadlineSeconds', options.deadlineSeconds ?? 90, MAX_DEADLINE_SECONDS),
+    attemptSeconds,
     send: (request, limit) => within(attemptSeconds, limit.signal, ({ signal }) => attempt(request, signal, limit)),
   };
 }
 
-/** Whether sending the same request again could get a better answer. */
-export const mayPass = ({ status, next }: Unsuccessful) => status === 'unknown' || next === 'retry';
-
 /** For a request with no effect to be in doubt about: sends it until it is answered, or time or attempts run out. */
 export function ask<Body>(transport: Transport, request: Outgoing<Body>, signal?: AbortSignal): Promise<Reply<Body>> {
   return within(transport.deadlineSeconds, signal, async (limit) => {
-    for (let round = 1; ; round++) {
+    const problems: Unsuccessful[] = [];
+    do {
       const reply = await transport.send(request, limit);
-      if (!reply.problem || !mayPass(reply.problem)) return reply;
-      if (round < MAX_ATTEMPTS && (await pause(round, limit))) continue;
-      return reply.problem.status === 'unknown' ? { problem: unavailable(reply.problem.cause) } : reply;
-    }
+      if (!reply.problem) return reply;
+      problems.push(reply.problem);
+    } while (await shouldResend(problems, limit));
+    return { problem: lastWord(problems) };
   });
 }
 

@@ -1,11 +1,13 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { callGetOperation } from '../engine/call.ts';
 import { listAudit, listOperations } from '../engine/listing.ts';
-import { operationView, visibleOperation } from '../engine/lookup.ts';
+import { operationView } from '../engine/lookup.ts';
+import { awaitOperation } from '../engine/wait.ts';
 import { type LambdaContext, withInvocation } from '../runtime/invocation.ts';
 import type { Forwarded } from '../runtime/invoker.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { httpHandler, router } from './http/middleware.ts';
+import { preferredWait } from './http/prefer.ts';
 import { callReply, ok, toResponse } from './http/reply.ts';
 import { callOf, pathParameter, queryOf } from './http/request.ts';
 
@@ -15,8 +17,11 @@ export function createStatusHandler(runtime: Runtime) {
     runtime,
     router({
       'GET /operations': (request) => ok(listOperations(request, request.scope, queryOf(request))),
-      'GET /operations/{id}': async (request) =>
-        ok(operationView(await visibleOperation(request, request.scope, pathParameter(request, 'id')), request.scope)),
+      'GET /operations/{id}': async (request) => {
+        const { scope } = request;
+        const operation = await awaitOperation(request, scope, pathParameter(request, 'id'), preferredWait(request));
+        return ok(operationView(operation, scope));
+      },
       'GET /audit': (request) => ok(listAudit(request, request.scope, queryOf(request))),
       'POST /tools/get_operation': async (request) => callReply(await callGetOperation(request, callOf(request))),
     }),

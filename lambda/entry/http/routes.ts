@@ -3,8 +3,8 @@ import type { CatalogEntry } from '../../model/catalog.ts';
 /** The function that serves a route. */
 export type Target = 'status' | 'control' | 'mcp' | 'console' | { tool: string };
 
-/** Each shared function's timeout. Those that wait on a tool outlast it, and end before API Gateway's 29 seconds. */
-export const TIMEOUT_SECONDS = { authorizer: 10, status: 10, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
+/** Each shared function's timeout. Those that wait outlast what they wait for, and end before API Gateway's 29 seconds. */
+export const TIMEOUT_SECONDS = { authorizer: 10, status: 28, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
 
 export interface Route {
   method: 'GET' | 'POST' | 'DELETE';
