@@ -35,7 +35,7 @@ function quote(value: unknown): string {
   return Array.isArray(value) ? 'an array' : 'an object';
 }
 
-function closest(name: string, declared: readonly string[]): string | undefined {
+export function closest(name: string, declared: readonly string[]): string | undefined {
   const plain = (text: string) => text.toLowerCase().replace(/[\s_-]/g, '');
   const sent = plain(name.slice(0, 64));
   const near = declared.flatMap((candidate) => {

@@ -3,12 +3,16 @@ import type { CatalogEntry } from '../model/catalog.ts';
 import { inputJsonSchema, type JsonSchema, outputJsonSchema, propertyNames } from '../schema/json-schema.ts';
 import { isIdentityName } from './context-names.ts';
 import type { AnyDefinition } from './definition.ts';
+import { refuseUnknownKeys } from './known-keys.ts';
+import { TOOL_OPTIONS } from './options.ts';
 
 /** The narrowest rule among the model providers and MCP. */
 const NAME = /^[a-zA-Z][a-zA-Z0-9_-]{0,63}$/;
 export const DEFAULT_TIMEOUT_SECONDS = 10;
 /** API Gateway gives up at 29 seconds, and an approval or an MCP call passes through a second function first. */
 const MAX_REQUEST_SECONDS = 25;
+
+const INJECTIONS = ['tenantId', 'userId', 'roles', 'agentId'];
 
 const REPEAT_OF: JsonSchema = {
   type: 'string',
@@ -44,6 +48,27 @@ function modelSchema(tool: AnyDefinition, whole: JsonSchema): JsonSchema {
   return { ...whole, properties: tool.kind === 'read' ? properties : { ...properties, repeatOf: REPEAT_OF }, required };
 }
 
+const isNames = (value: unknown) => Array.isArray(value) && value.every((each) => typeof each === 'string');
+
+/** The types say all this, but a guard that untyped code gets wrong would guard nothing. */
+function checkGuards(tool: AnyDefinition): void {
+  const { requires = {}, bound = [], inject = {} } = tool;
+  check(
+    typeof requires === 'object' && isNames(requires.scopes ?? []) && isNames(requires.roles ?? []),
+    'requires takes lists of names, as in { roles: ["support"] }.',
+  );
+  check(requires.roles?.length !== 0, 'requires.roles is empty, so nobody could call it.');
+  check(isNames(bound), 'bound must be a list of fields.');
+  for (const [field, from] of Object.entries(inject)) {
+    check(
+      typeof from === 'string' ? INJECTIONS.includes(from) : typeof from?.binding === 'string',
+      `inject.${field} must be ${INJECTIONS.join(', ')} or { binding }.`,
+    );
+  }
+  const approval = tool.kind === 'read' ? undefined : tool.approval;
+  check(!approval || typeof approval === 'object', 'approval must be an object.');
+}
+
 function checkBehaviour(tool: AnyDefinition): void {
   const background = tool.kind === 'external' && tool.background;
   const longest = background ? 900 : MAX_REQUEST_SECONDS;
@@ -51,7 +76,6 @@ function checkBehaviour(tool: AnyDefinition): void {
     between(tool.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, 3, longest),
     `timeoutSeconds must be a whole number from 3 to ${longest}.`,
   );
-  check(tool.requires?.roles?.length !== 0, 'requires.roles is empty, so nobody could call it.');
   if (tool.kind !== 'external') check(typeof tool.run === 'function', 'it needs a run function.');
   if (tool.kind === 'read') return;
 
@@ -78,6 +102,8 @@ export function compile(tool: AnyDefinition): { entry: CatalogEntry; argumentSch
     check(NAME.test(tool.name ?? ''), 'a name is a letter, then letters, digits, _ or -, and at most 64 characters.');
     check(tool.name !== 'get_operation', 'that name belongs to the built-in tool.');
     check(tool.description?.trim(), 'it needs a description for the model.');
+    refuseUnknownKeys(tool, TOOL_OPTIONS[tool.kind]);
+    checkGuards(tool);
     checkBehaviour(tool);
     const argumentSchema = inputJsonSchema(tool.input);
     const approval = tool.kind === 'read' ? undefined : tool.approval;

@@ -1,0 +1,50 @@
+import type {
+  AnyDefinition,
+  Definition,
+  ExternalDefinition,
+  OperationBehaviour,
+  ReadDefinition,
+  WriteDefinition,
+} from './definition.ts';
+import type { KnownKeys } from './known-keys.ts';
+
+// The options that each kind of tool takes. Any other is refused.
+
+const COMMON: KnownKeys<Definition> = {
+  name: true,
+  description: true,
+  input: true,
+  output: true,
+  requires: { scopes: true, roles: true },
+  bound: true,
+  inject: [{ binding: true }],
+  source: true,
+  usesToken: true,
+  timeoutSeconds: true,
+};
+
+const OPERATION: KnownKeys<OperationBehaviour<unknown>> = {
+  subject: true,
+  approval: { when: true, preview: true, expiresInSeconds: true, allowSelfApproval: true },
+  version: true,
+};
+
+const READ: KnownKeys<ReadDefinition> = { ...COMMON, kind: true, run: true };
+
+const WRITE: KnownKeys<WriteDefinition> = { ...COMMON, ...OPERATION, kind: true, run: true };
+
+const EXTERNAL: KnownKeys<ExternalDefinition> = {
+  ...COMMON,
+  ...OPERATION,
+  kind: true,
+  provider: { keyLifetimeSeconds: true },
+  background: true,
+  maxAttempts: true,
+  reserve: true,
+  send: true,
+  lookup: true,
+  close: true,
+  closesVersions: true,
+};
+
+export const TOOL_OPTIONS: Record<AnyDefinition['kind'], object> = { read: READ, write: WRITE, external: EXTERNAL };
