@@ -3,8 +3,8 @@ import { handOff, toReview } from '../model/effect.ts';
 import { cancelIfLapsed, dueAt, isSettled, isStarted, type Operation } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { invokerOf } from '../runtime/invoker.ts';
-import { dueOperations, openOperations } from '../storage/backlog.ts';
-import { shards } from '../storage/layout.ts';
+import { backlog, dueOperations, openOperations } from '../storage/backlog.ts';
+import { skipUnreadable } from '../storage/codec.ts';
 import { getRecord } from '../storage/operations.ts';
 import { advance, to } from './commit.ts';
 
@@ -28,7 +28,9 @@ async function sweepOne(
   due: { tenantId: string; operationId: string },
 ) {
   const { runtime } = invocation;
-  const record = await getRecord(invocation, due.tenantId, due.operationId);
+  const record = await getRecord(invocation, due.tenantId, due.operationId).catch((error) =>
+    skipUnreadable(runtime, error),
+  );
   if (!record || record.status === 'expired') return;
   const tool = catalog.find(({ name }) => name === record.tool);
   const { operation, changed } = await advance(invocation, record, (current) =>
@@ -49,13 +51,13 @@ export async function sweep(invocation: Invocation, catalog: readonly CatalogEnt
     failures++;
     runtime.log.error('The sweeper skipped something', { ...fields, error });
   };
-  const sweepShard = async (shard: number) => {
-    for await (const due of dueOperations(invocation, shard, now)) {
+  const sweepPartition = async (partition: string) => {
+    for await (const due of dueOperations(invocation, partition, now)) {
       if (invocation.timeLeft() < GAUGE_MS) return;
       await sweepOne(invocation, catalog, due).catch(report(due));
     }
   };
-  await Promise.all(shards().map((shard) => sweepShard(shard).catch(report({ shard }))));
+  await Promise.all(backlog('due').map((partition) => sweepPartition(partition).catch(report({ partition }))));
   return failures;
 }
 
@@ -66,13 +68,15 @@ export async function gauges(
   const now = invocation.runtime.now();
   let inReview = 0;
   let oldest = now;
-  await Promise.all(
-    shards().map(async (shard) => {
-      for await (const _ of openOperations(invocation, shard, 'needs_review')) inReview++;
-      for await (const operation of openOperations(invocation, shard, 'processing')) {
+  await Promise.all([
+    ...backlog('needs_review').map(async (partition) => {
+      for await (const _ of openOperations(invocation, partition)) inReview++;
+    }),
+    ...backlog('processing').map(async (partition) => {
+      for await (const operation of openOperations(invocation, partition)) {
         if (isStarted(operation)) oldest = Math.min(oldest, operation.effect.startedAt);
       }
     }),
-  );
+  ]);
   return { OperationsInReview: inReview, OldestProcessingAge: Math.round((now - oldest) / 1000) };
 }

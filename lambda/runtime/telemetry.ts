@@ -15,6 +15,7 @@ const METRIC_UNITS = {
   ContradictedOutcomes: 'Count',
   OperationsInReview: 'Count',
   OldestProcessingAge: 'Seconds',
+  UnreadableRecords: 'Count',
   SweepFailures: 'Count',
   StreamFailures: 'Count',
 } as const;

@@ -1,15 +1,19 @@
 import type { OpenStatus } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import { decodeEach } from './codec.ts';
 import { OPERATION } from './codecs.ts';
-import { join, sortableTime, split } from './layout.ts';
+import { partitions, shards, sortableTime, split } from './layout.ts';
 import { queryItems } from './table.ts';
 
-/** One shard's operations that were due by `now`, longest overdue first. The index lags, so read each before acting. */
-export async function* dueOperations(invocation: Invocation, shard: number, now: number) {
+/** The partitions that together hold what is due, or in one unsettled status, across tenants. */
+export const backlog = (of: OpenStatus | 'due') => shards().flatMap((shard) => partitions(of, shard));
+
+/** One partition's operations that were due by `now`, longest overdue first. The index lags, so read each before acting. */
+export async function* dueOperations(invocation: Invocation, partition: string, now: number) {
   const query = {
     IndexName: 'due',
-    KeyConditionExpression: 'dueKey = :shard AND dueSort < :now',
-    ExpressionAttributeValues: { ':shard': { S: join('due', shard) }, ':now': { S: sortableTime(now + 1) } },
+    KeyConditionExpression: 'dueKey = :partition AND dueSort < :now',
+    ExpressionAttributeValues: { ':partition': { S: partition }, ':now': { S: sortableTime(now + 1) } },
     Limit: 100,
   };
   for await (const item of queryItems(invocation, query)) {
@@ -18,12 +22,12 @@ export async function* dueOperations(invocation: Invocation, shard: number, now:
   }
 }
 
-/** One shard's operations in an unsettled status, across tenants. */
-export async function* openOperations(invocation: Invocation, shard: number, status: OpenStatus) {
+export async function* openOperations(invocation: Invocation, partition: string) {
   const query = {
     IndexName: 'open',
-    KeyConditionExpression: 'openKey = :shard',
-    ExpressionAttributeValues: { ':shard': { S: join(status, shard) } },
+    KeyConditionExpression: 'openKey = :partition',
+    ExpressionAttributeValues: { ':partition': { S: partition } },
   };
-  for await (const item of queryItems(invocation, query)) yield OPERATION.decode(item);
+  for await (const item of queryItems(invocation, query))
+    yield* decodeEach(invocation.runtime, [item], OPERATION.decode);
 }

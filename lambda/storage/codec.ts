@@ -1,3 +1,5 @@
+import { Problem } from '../model/problem.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { Item } from './table.ts';
 
 export type Kind = 'operation' | 'marker' | 'chain' | 'subject' | 'run' | 'request' | 'step';
@@ -30,12 +32,41 @@ export function codec<T, Bodies extends Record<number, object>>(kind: Kind, form
     },
     decode(item) {
       const read = formats.read[formatOf(item)];
-      if (!read || item.body?.S === undefined) {
-        throw new Error(`A stored ${kind} has format ${formatOf(item)}, which this release cannot read.`);
+      if (!read) throw new Unreadable(item);
+      try {
+        return read(JSON.parse(item.body?.S ?? ''));
+      } catch (cause) {
+        throw new Unreadable(item, cause);
       }
-      return read(JSON.parse(item.body.S));
     },
   };
+}
+
+/** A later release wrote the item, as happens during a deploy, or it is damaged. */
+export class Unreadable extends Problem {
+  constructor(item: Item, cause?: unknown) {
+    const what = `The ${item.kind?.S} at ${item.pk?.S} has format ${formatOf(item)}, and this release cannot read it.`;
+    const message = 'A record that this needs cannot be read by this release. Nothing new was done; try again later.';
+    super('unavailable', message, {}, { cause: new Error(what, { cause }) });
+  }
+}
+
+/** For work on many items, which one unreadable item must not stop. Any other error is thrown again. */
+export function skipUnreadable({ log, measure }: Runtime, error: unknown): undefined {
+  if (!(error instanceof Unreadable)) throw error;
+  log.warn('An unreadable record was skipped', { error: error.cause });
+  measure({ UnreadableRecords: 1 });
+}
+
+/** The items that can be read. */
+export function decodeEach<T>(runtime: Runtime, items: Item[], decode: (item: Item) => T): T[] {
+  return items.flatMap((item) => {
+    try {
+      return [decode(item)];
+    } catch (error) {
+      return skipUnreadable(runtime, error) ?? [];
+    }
+  });
 }
 
 export const formatOf = (item: Item) => Number(item.v?.N);

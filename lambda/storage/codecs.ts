@@ -4,12 +4,13 @@ import type { Run } from '../model/run.ts';
 import type { Step } from '../model/step.ts';
 import { codec } from './codec.ts';
 import type { Chain1, Operation1, Run1, Step1 } from './format-1.ts';
+import { formatFor, type Operation2 } from './format-2.ts';
 
 // One codec for each kind of item. docs/architecture.md describes the stored format.
 
-export const OPERATION = codec<Operation, { 1: Operation1 }>('operation', {
-  read: { 1: (body) => body },
-  write: (operation) => [1, operation],
+export const OPERATION = codec<Operation, { 1: Operation1; 2: Operation2 }>('operation', {
+  read: { 1: (body) => body, 2: (body) => body },
+  write: (operation) => (formatFor(operation) === 1 ? [1, operation] : [2, operation]),
 });
 
 /** Whose key it was. */

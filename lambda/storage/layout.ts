@@ -27,11 +27,19 @@ export const primaryKey = (pk: string, sk: string): Item => ({ pk: { S: pk }, sk
 export const shardOf = (id: string) => (hash('sha1', id, 'buffer')[0] ?? 0) % SHARDS;
 export const shards = () => Array.from({ length: SHARDS }, (_, shard) => shard);
 
+/** Each format has index partitions of its own, so that a release meets only what it can read. */
+const FORMATS = [1, 2] as const;
+export type Format = (typeof FORMATS)[number];
+
+export const partition = (format: Format, ...parts: (string | number)[]) =>
+  join(...parts, ...(format === 1 ? [] : [`v${format}`]));
+export const partitions = (...parts: (string | number)[]) => FORMATS.map((format) => partition(format, ...parts));
+
 /** Milliseconds, padded so that text order is time order. */
 export const sortableTime = (at: number) => String(Math.max(0, Math.floor(at))).padStart(15, '0');
 
-export function tenantIndexKeys(tenantId: string, at: number, id: string): Item {
-  return { tenantKey: { S: join(tenantId, shardOf(id)) }, timeKey: { S: join(sortableTime(at), id) } };
+export function tenantIndexKeys(tenantId: string, at: number, id: string, format: Format = 1): Item {
+  return { tenantKey: { S: partition(format, tenantId, shardOf(id)) }, timeKey: { S: join(sortableTime(at), id) } };
 }
 
 /** What a run has used. These counters stand beside its body, where one update can add to them. */

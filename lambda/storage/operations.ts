@@ -3,7 +3,17 @@ import { dueAt, type Expired, isSettled, type Operation, type Recorded } from '.
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { MARKER, OPERATION } from './codecs.ts';
-import { isPastRetention, join, primaryKey, retentionMs, shardOf, sortableTime, tenantIndexKeys } from './layout.ts';
+import { formatFor } from './format-2.ts';
+import {
+  isPastRetention,
+  join,
+  partition,
+  primaryKey,
+  retentionMs,
+  shardOf,
+  sortableTime,
+  tenantIndexKeys,
+} from './layout.ts';
 import { getItem, type Item } from './table.ts';
 
 const key = (tenantId: string, id: string, part: 'record' | 'marker') => primaryKey(join('op', tenantId, id), part);
@@ -11,14 +21,18 @@ const key = (tenantId: string, id: string, part: 'record' | 'marker') => primary
 function indexKeys(operation: Operation): Item {
   const { id, scope, status, createdAt } = operation;
   const due = dueAt(operation);
+  const format = formatFor(operation);
   return {
-    ...tenantIndexKeys(scope.tenantId, createdAt, id),
-    userKey: { S: join(scope.tenantId, scope.userId) },
+    ...tenantIndexKeys(scope.tenantId, createdAt, id, format),
+    userKey: { S: partition(format, scope.tenantId, scope.userId) },
     ...(!isSettled(operation) && {
-      openKey: { S: join(status, shardOf(id)) },
+      openKey: { S: partition(format, status, shardOf(id)) },
       openSort: { S: join(scope.tenantId, sortableTime(createdAt), id) },
     }),
-    ...(due !== undefined && { dueKey: { S: join('due', shardOf(id)) }, dueSort: { S: join(sortableTime(due), id) } }),
+    ...(due !== undefined && {
+      dueKey: { S: partition(format, 'due', shardOf(id)) },
+      dueSort: { S: join(sortableTime(due), id) },
+    }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { OpenStatus } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import { decodeEach } from './codec.ts';
 import { OPERATION } from './codecs.ts';
 import { send } from './table.ts';
 import { openTimeline } from './timeline.ts';
@@ -22,7 +23,7 @@ export async function readQueue(invocation: Invocation, tenantId: string, status
     ),
   );
   return {
-    operations: pages.flatMap(({ Items = [] }) => Items.map((item) => OPERATION.decode(item))),
+    operations: pages.flatMap(({ Items = [] }) => decodeEach(invocation.runtime, Items, OPERATION.decode)),
     partial: pages.some((page) => page.LastEvaluatedKey),
   };
 }

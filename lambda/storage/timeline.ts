@@ -4,8 +4,9 @@ import type { Run } from '../model/run.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import { decodeEach } from './codec.ts';
 import { OPERATION, RUN, STEP } from './codecs.ts';
-import { isPastRetention, join, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
+import { isPastRetention, join, partitions, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
 import { type Item, send } from './table.ts';
 
 export type Entry =
@@ -27,19 +28,19 @@ export interface Timeline {
 
 export const userTimeline = ({ tenantId, userId }: Owner): Timeline => ({
   index: 'byUser',
-  partitions: [join(tenantId, userId)],
+  partitions: partitions(tenantId, userId),
   prefix: '',
 });
 
 export const tenantTimeline = (tenantId: string): Timeline => ({
   index: 'byTenant',
-  partitions: shards().map((shard) => join(tenantId, shard)),
+  partitions: shards().flatMap((shard) => partitions(tenantId, shard)),
   prefix: '',
 });
 
 export const openTimeline = (tenantId: string, status: OpenStatus): Timeline => ({
   index: 'open',
-  partitions: shards().map((shard) => join(status, shard)),
+  partitions: shards().flatMap((shard) => partitions(status, shard)),
   prefix: `${join(tenantId)}#`,
 });
 
@@ -98,8 +99,8 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
     const rows = 2 + Math.ceil((query.limit * 2 ** round) / Math.sqrt(timeline.partitions.length));
     const { merged, horizon } = await readBelow(invocation, timeline, low, high, rows);
     for (const { item, position } of merged) {
-      const entry = decodeEntry(item);
-      if (!isPastRetention(item, invocation.runtime.now()) && query.keep(entry)) {
+      const [entry] = decodeEach(invocation.runtime, [item], decodeEntry);
+      if (entry && !isPastRetention(item, invocation.runtime.now()) && query.keep(entry)) {
         if (entries.length === query.limit || characters > MAX_PAGE_CHARACTERS) return { entries, position: high };
         entries.push(entry);
         characters += item.body?.S?.length ?? 0;
