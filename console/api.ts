@@ -3,11 +3,14 @@ import { type ClientOptions, createClient } from '../client/index.ts';
 import type { Operations } from '../client/operations.ts';
 import { ask, createTransport } from '../client/transport.ts';
 import type { operationView } from '../lambda/engine/lookup.ts';
+import type { PreviewCheck } from '../lambda/engine/preview.ts';
+import type { runSummary } from '../lambda/engine/run-lookup.ts';
 
 // The operator's side of the HTTP API, for the page and the terminal alike. Whatever has an effect goes through the
 // client, which resends safely. This adds the listings and whole records that an agent's host has no use for.
 
 export type OperationView = ReturnType<typeof operationView>;
+export type RunSummary = ReturnType<typeof runSummary>;
 export type Resolution = Parameters<Operations['resolve']>[1];
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -15,6 +18,9 @@ export interface Page<Item> {
   items: Item[];
   cursor?: string;
 }
+
+/** A page of a queue, with the count of all of it. `partial` says that there is more than could be counted. */
+export type QueuePage = Page<OperationView> & { total: number; partial?: true };
 
 /** A request that was refused, met a fault, or has an unknown outcome. */
 class ApiError extends Error {
@@ -40,13 +46,18 @@ async function answered(request: Promise<Answer>): Promise<Answer> {
 /** A person is waiting: time for one attempt that runs to API Gateway's limit, and little more. */
 const DEADLINE_SECONDS = 40;
 
-export function createApi(connection: Pick<ClientOptions, 'url' | 'token'>) {
+export function createApi(connection: Pick<ClientOptions, 'url' | 'token' | 'fetch'>) {
   const options = { ...connection, deadlineSeconds: DEADLINE_SECONDS };
   const client = createClient(options);
   const transport = createTransport(options);
 
   /** `field` is one that the answer must have, to be Oncegate's. */
-  async function get<Body extends object>(path: string, field: keyof Body, query: Query = {}): Promise<Body> {
+  async function get<Body extends object>(
+    path: string,
+    field: keyof Body,
+    query: Query = {},
+    signal?: AbortSignal,
+  ): Promise<Body> {
     const search = Object.entries(query)
       .filter(([, value]) => value !== undefined && value !== '')
       .map(([name, value = '']) => `${name}=${encodeURIComponent(value)}`)
@@ -55,7 +66,7 @@ export function createApi(connection: Pick<ClientOptions, 'url' | 'token'>) {
       path: search ? `${path}?${search}` : path,
       expects: (body: object): body is Body => field in body,
     };
-    const { body, problem } = await ask(transport, request);
+    const { body, problem } = await ask(transport, request, signal);
     if (problem) throw new ApiError(problem);
     return body;
   }
@@ -66,15 +77,27 @@ export function createApi(connection: Pick<ClientOptions, 'url' | 'token'>) {
       const page = await get<{ operations: OperationView[]; cursor?: string }>('/operations', 'operations', query);
       return { items: page.operations, cursor: page.cursor };
     },
+    async queue(query: Query): Promise<QueuePage> {
+      type Body = Omit<QueuePage, 'items'> & { operations: OperationView[] };
+      const { operations, ...rest } = await get<Body>('/operations', 'total', { ...query, order: 'urgent' });
+      return { items: operations, ...rest };
+    },
+    async runs(query: Query): Promise<Page<RunSummary>> {
+      const page = await get<{ runs: RunSummary[]; cursor?: string }>('/runs', 'runs', query);
+      return { items: page.runs, cursor: page.cursor };
+    },
     async audit<Entry>(query: Query): Promise<Page<Entry>> {
       const page = await get<{ entries: Entry[]; cursor?: string }>('/audit', 'entries', query);
       return { items: page.entries, cursor: page.cursor };
     },
-    operation: (id: string) => get<OperationView>(`/operations/${encodeURIComponent(id)}`, 'history'),
+    operation: (id: string, signal?: AbortSignal) =>
+      get<OperationView>(`/operations/${encodeURIComponent(id)}`, 'history', {}, signal),
+    checkPreview: (id: string, signal?: AbortSignal) =>
+      get<PreviewCheck>(`/operations/${encodeURIComponent(id)}/preview`, 'current', {}, signal),
     approve: (id: string, digest: string) => answered(client.approve(id, { digest })),
     deny: (id: string, reason?: string) => answered(client.deny(id, { reason })),
     resolve: (id: string, resolution: Resolution) => answered(client.resolve(id, resolution)),
-    call: (tool: string, args: Record<string, unknown>, key: string) => answered(client.call(tool, args, { key })),
+    call: (tool: string, args: Record<string, unknown>, key?: string) => answered(client.call(tool, args, { key })),
   };
 }
 

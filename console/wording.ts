@@ -15,6 +15,7 @@ const EVENTS: Record<string, string> = {
   lookup_pending: 'Lookup: still pending',
   lookup_unknown: 'Lookup: nothing certain',
   closing_failed: "The tool's closing writes failed",
+  cancelled: 'Ended, with no effect',
   needs_review: 'Sent to review',
   resolved_without_closing: 'Resolved without closing writes',
 };
@@ -23,6 +24,16 @@ export const capitalized = (name: string) => name.charAt(0).toUpperCase() + name
 
 export function eventLabel({ event, by }: OperationView['history'][number]): string {
   return `${EVENTS[event] ?? capitalized(event)}${by ? ` by ${by}` : ''}`;
+}
+
+/** An operation's status, with `cancelled` told apart into the ways in which it comes about. */
+export function standingOf({ status, code, decisions }: OperationView): string {
+  if (status !== 'cancelled') return status;
+  if (code === 'expired') return 'expired';
+  if (code === 'stale_approval') return 'out_of_date';
+  const last = decisions.at(-1)?.type;
+  if (last === 'deny') return 'denied';
+  return last === 'cancel' ? 'withdrawn' : status;
 }
 
 export const STALE_ADVICE =

@@ -31,4 +31,7 @@ addEventListener(
   { capture: true },
 );
 
+// A view is empty until its data arrives, so the browser would restore a position too early to reach it.
+history.scrollRestoration = 'manual';
+
 render(<Console />, document.body.appendChild(document.createElement('div')));

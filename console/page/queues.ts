@@ -1,27 +1,42 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import { gather, type OperationView, type Page } from '../api.ts';
+import type { Query, QueuePage } from '../api.ts';
+import { link } from './address.ts';
 import type { Loaded } from './loading.ts';
 import { api, type Viewer } from './viewer.ts';
 
-export type Queue = Page<OperationView>;
-export type Queues = Record<'approvals' | 'review' | 'progress', Queue>;
+/** What is counted. Each has a tile on the overview, and a badge on the section of the same name if there is one. */
+export const QUEUES = {
+  approvals: {
+    label: 'Waiting for approval',
+    query: { status: 'awaiting_approval' },
+    tone: 'warn',
+    href: link('approvals'),
+  },
+  review: { label: 'In review', query: { status: 'needs_review' }, tone: 'warn', href: link('review') },
+  progress: {
+    label: 'In progress',
+    query: { status: 'processing' },
+    tone: 'info',
+    href: link('operations', undefined, { status: 'processing' }),
+  },
+};
 
-/** The API lists and does not count, so a longer queue shows as "200+". */
-const COUNTED = { wanted: 200, maxPages: 8 };
+export type QueueName = keyof typeof QUEUES;
+export type Queues = Record<QueueName, QueuePage>;
+export const QUEUE_NAMES = Object.keys(QUEUES) as QueueName[];
 
-export async function loadQueues({ oversees }: Viewer): Promise<Queues> {
-  const read = (status: string) => gather((paging) => api.operations({ all: oversees, status, ...paging }), COUNTED);
-  const [approvals, review, progress] = await Promise.all([
-    read('awaiting_approval'),
-    read('needs_review'),
-    read('processing'),
-  ]);
-  return { approvals, review, progress };
+export const readQueue = (name: QueueName, { oversees }: Viewer, paging: Query) =>
+  api.queue({ all: oversees, ...QUEUES[name].query, ...paging });
+
+/** Each queue's count, and its five most urgent operations. */
+export async function loadQueues(viewer: Viewer): Promise<Queues> {
+  const heads = QUEUE_NAMES.map(async (name) => [name, await readQueue(name, viewer, { limit: 5 })]);
+  return Object.fromEntries(await Promise.all(heads));
 }
 
-export const countOf = ({ items, cursor }: Queue) => `${items.length}${cursor ? '+' : ''}`;
+export const countOf = ({ total, partial }: QueuePage) => `${total.toLocaleString()}${partial ? '+' : ''}`;
 
-/** Shared by the navigation and the overview, and reloaded after each decision. */
+/** Shared by the navigation and the views, and reloaded after each decision. */
 export const QueuesContext = createContext<Loaded<Queues>>({ busy: true, reload() {} });
 export const useQueues = () => useContext(QueuesContext);

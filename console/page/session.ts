@@ -19,6 +19,9 @@ const TOKEN = 'oncegate.token';
 const SIGNED_OUT = 'oncegate.signed-out';
 
 export const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get('token');
+
+/** The token in what someone pasted: itself, a header's value, a sign-in link or a `TOKEN=` line. */
+export const tokenIn = (pasted: string) => /eyJ[\w-]*\.[\w-]+\.[\w-]+/.exec(pasted)?.[0] ?? pasted.trim();
 export const keepToken = (token: string) => sessionStorage.setItem(TOKEN, token);
 const showAddress = (hash = '') => history.replaceState(null, '', location.pathname + hash);
 

@@ -1,37 +1,19 @@
 import { useEffect, useRef } from 'preact/hooks';
-import { type Filters, link, useAddress } from './address.ts';
+import { visible } from '../visible.ts';
+import { type Filters, link, useAddress, VisitContext } from './address.ts';
 import { useEvery, useLoad } from './loading.ts';
 import { Brand, Icon } from './parts/icons.tsx';
 import { Empty, Heading } from './parts/states.tsx';
-import { countOf, loadQueues, QueuesContext } from './queues.ts';
+import { countOf, loadQueues, QUEUE_NAMES, type Queues, QueuesContext } from './queues.ts';
+import { useScrollPosition } from './scroll.ts';
+import { BANNERS, SECTIONS, type Section } from './sections.ts';
 import { signOut } from './session.ts';
 import { useViewer } from './viewer.ts';
-import { OperationPage } from './views/operation.tsx';
-import { Operations } from './views/operations.tsx';
-import { Overview } from './views/overview.tsx';
-import { Approvals, Review } from './views/queue.tsx';
-import { RunPage } from './views/run.tsx';
-import { Runs } from './views/runs.tsx';
-import { Tools } from './views/tools.tsx';
-
-const SECTIONS = [
-  ['overview', 'Overview'],
-  ['approvals', 'Approvals'],
-  ['review', 'Review'],
-  ['operations', 'Operations'],
-  ['runs', 'Runs'],
-  ['tools', 'Tools'],
-] as const;
 
 const QUEUES_MS = 30_000;
 
-function View({ view, id, filters }: { view: string; id: string; filters: Filters }) {
-  if (view === 'overview') return <Overview />;
-  if (view === 'approvals') return <Approvals />;
-  if (view === 'review') return <Review />;
-  if (view === 'operations') return id ? <OperationPage id={id} /> : <Operations filters={filters} />;
-  if (view === 'runs') return id ? <RunPage id={id} /> : <Runs filters={filters} />;
-  if (view === 'tools') return <Tools name={id} />;
+function View({ section, id, filters }: { section?: Section; id: string; filters: Filters }) {
+  if (section) return id && section.One ? <section.One id={id} /> : <section.List filters={filters} />;
   return (
     <>
       <Heading title="No such page" />
@@ -40,25 +22,61 @@ function View({ view, id, filters }: { view: string; id: string; filters: Filter
   );
 }
 
+const queueOf = (section?: Section) => QUEUE_NAMES.find((name) => name === section?.name);
+
+function Navigation({ current, queues }: { current?: Section; queues?: Queues }) {
+  const viewer = useViewer();
+  return (
+    <nav aria-label="Sections">
+      {SECTIONS.filter(({ shownTo }) => shownTo?.(viewer) ?? true).map((section) => {
+        const name = queueOf(section);
+        const queue = name && queues?.[name];
+        return (
+          <a key={section.name} href={link(section.name)} aria-current={section === current ? 'page' : undefined}>
+            <Icon name={section.name} />
+            {section.label}
+            {queue?.total ? <span class="count">{countOf(queue)}</span> : null}
+          </a>
+        );
+      })}
+    </nav>
+  );
+}
+
+function Account() {
+  const { name, approves, operates } = useViewer();
+  const powers = [approves && 'Approver', operates && 'Operator'].filter(Boolean).join(', ');
+  return (
+    <div class="account">
+      <div>
+        <strong title={visible(name)}>{visible(name)}</strong>
+        <small>{powers || 'Own operations only'}</small>
+      </div>
+      <button type="button" onClick={signOut}>
+        Sign out
+      </button>
+    </div>
+  );
+}
+
 export function Shell() {
   const viewer = useViewer();
-  const { hash, id, filters, ...address } = useAddress();
-  const view = address.view || 'overview';
+  const { visit, view, id, filters } = useAddress();
+  const section = SECTIONS.find(({ name }) => name === (view || 'overview'));
   const queues = useLoad(() => loadQueues(viewer));
   useEvery(QUEUES_MS, queues.reload);
+  useScrollPosition(visit);
 
   // A new view takes the focus, as a new page would.
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(hash);
+  const shown = useRef(visit);
   useEffect(() => {
-    if (shown.current === hash) return;
-    shown.current = hash;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-    if (['overview', 'approvals', 'review'].includes(view)) queues.reload();
-  }, [hash]);
+    if (shown.current === visit) return;
+    shown.current = visit;
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
+    if (section?.name === 'overview' || queueOf(section)) queues.reload();
+  }, [visit]);
 
-  const powers = viewer.operates ? 'Operator' : viewer.oversees ? 'Approver' : 'Own operations only';
   return (
     <div class="shell">
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
@@ -66,31 +84,17 @@ export function Shell() {
       </button>
       <header class="side">
         <Brand />
-        <nav aria-label="Sections">
-          {SECTIONS.map(([name, label]) => {
-            const queue = name === 'approvals' || name === 'review' ? queues.data?.[name] : undefined;
-            return (
-              <a key={name} href={link(name)} aria-current={name === view ? 'page' : undefined}>
-                <Icon name={name} />
-                {label}
-                {queue?.items.length ? <span class="count">{countOf(queue)}</span> : null}
-              </a>
-            );
-          })}
-        </nav>
-        <div class="account">
-          <div>
-            <strong title={viewer.name}>{viewer.name}</strong>
-            <small>{powers}</small>
-          </div>
-          <button type="button" onClick={signOut}>
-            Sign out
-          </button>
-        </div>
+        <Navigation current={section} queues={queues.data} />
+        <Account />
       </header>
       <main ref={main} tabIndex={-1}>
         <QueuesContext.Provider value={queues}>
-          <View key={hash} view={view} id={id} filters={filters} />
+          {BANNERS.map((Banner, index) => (
+            <Banner key={index} />
+          ))}
+          <VisitContext.Provider key={visit} value={visit}>
+            <View section={section} id={id} filters={filters} />
+          </VisitContext.Provider>
         </QueuesContext.Provider>
       </main>
     </div>

@@ -1,39 +1,61 @@
-import { decodeJwt } from 'jose/jwt/decode';
 import { createContext } from 'preact';
-import { useContext } from 'preact/hooks';
-import { createApi, problemOf } from '../api.ts';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import { APPROVE_SCOPE, OPERATE_SCOPE, oversees, type Scope } from '../../lambda/model/scope.ts';
+import { createApi } from '../api.ts';
 import { API_URL, session } from './session.ts';
 
-export const api = createApi({ url: API_URL, token: async () => (await session.token()) ?? '' });
+const refusals = new EventTarget();
+
+export const api = createApi({
+  url: API_URL,
+  token: async () => (await session.token()) ?? '',
+  // Seen here, since the client reports a 401 that follows a lost answer only as an unknown outcome.
+  async fetch(url, init) {
+    const response = await fetch(url, init);
+    if (response.status === 401 || response.ok) refusals.dispatchEvent(new Event(response.ok ? 'accepted' : 'refused'));
+    return response;
+  },
+});
+
+/** Whether the server has stopped accepting the viewer's token. */
+export function useSessionEnded(): boolean {
+  const [ended, setEnded] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    refusals.addEventListener('refused', () => setEnded(true), listening);
+    refusals.addEventListener('accepted', () => setEnded(false), listening);
+    return () => listening.abort();
+  }, []);
+  return ended;
+}
 
 /** Who is looking. It only shapes the page: the server checks every request. */
-export interface Viewer {
+export interface Viewer extends Scope {
   name: string;
   /** Sees the whole tenant's operations, as approvers and operators do. */
   oversees: boolean;
+  approves: boolean;
   operates: boolean;
 }
 
-export const ViewerContext = createContext<Viewer>({ name: '', oversees: false, operates: false });
-export const useViewer = () => useContext(ViewerContext);
+export const ViewerContext = createContext<Viewer | undefined>(undefined);
 
-const allowed = (request: Promise<unknown>) =>
-  request.then(
-    () => true,
-    (error: unknown) => {
-      if (problemOf(error)?.code === 'forbidden') return false;
-      throw error;
-    },
-  );
+export function useViewer(): Viewer {
+  const viewer = useContext(ViewerContext);
+  if (!viewer) throw new Error('Nobody is signed in.');
+  return viewer;
+}
 
-/** A deployment may map any claim to the two scopes, so the API is asked rather than the token read. */
+/** A deployment may map any claim to a user, a tenant or a scope, so the API is asked rather than the token read. */
 export async function findViewer(): Promise<Viewer | undefined> {
   await session.arrive();
-  const token = await session.token();
-  if (!token) return undefined;
-  const [oversees, operates] = await Promise.all([
-    allowed(api.operations({ all: true, status: 'needs_review', limit: 1 })),
-    allowed(api.audit({ limit: 1 })),
-  ]);
-  return { name: (await session.name()) ?? decodeJwt(token).sub ?? 'Signed in', oversees, operates };
+  if (!(await session.token())) return undefined;
+  const scope = await api.get<Scope>('/me', 'userId');
+  return {
+    ...scope,
+    name: (await session.name()) ?? scope.userId,
+    oversees: oversees(scope),
+    approves: scope.oauthScopes.includes(APPROVE_SCOPE),
+    operates: scope.oauthScopes.includes(OPERATE_SCOPE),
+  };
 }

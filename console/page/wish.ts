@@ -1,49 +1,76 @@
-import { useRef } from 'preact/hooks';
+import canonicalize from 'canonicalize';
 import type { Answer } from '../../client/index.ts';
-import { problemOf } from '../api.ts';
+import type { Args } from '../../lambda/model/call.ts';
+import { type OperationView, problemOf } from '../api.ts';
+import { useSlot } from './kept.ts';
 import { useTask } from './loading.ts';
 import { api } from './viewer.ts';
 
 /** One thing that a person asked for. However often it is sent, its key makes it one operation. */
 interface Wish {
   key: string;
-  args: Record<string, unknown>;
+  args: Args;
 }
 
-/** Calls a tool by hand. A write is stored before it is sent and until it is answered, so its key outlives a reload. */
-export function useWish(tool: string, writes: boolean) {
-  const slot = `oncegate.wish.${tool}`;
-  const stored = (): Wish | undefined => JSON.parse(sessionStorage.getItem(slot) ?? 'null') ?? undefined;
-  const last = useRef(stored());
-  const { start, data, error, busy } = useTask<Answer | undefined>();
+export interface Answered {
+  outcome: Answer;
+  /** Its record, which has the words for a person that an outcome lacks. */
+  operation?: OperationView;
+}
 
-  async function send(args: Wish['args'], anew: boolean): Promise<Answer> {
-    const inDoubt = stored();
-    const same = !anew && JSON.stringify(last.current?.args) === JSON.stringify(args);
-    const wish = inDoubt ?? (same ? last.current : undefined) ?? { key: `console-${crypto.randomUUID()}`, args };
-    last.current = wish;
-    if (writes) sessionStorage.setItem(slot, JSON.stringify(wish));
+async function digestOf(args: Args): Promise<string> {
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(canonicalize(args)));
+  return btoa(String.fromCharCode(...new Uint8Array(digest)));
+}
+
+/**
+ * Calls a tool by hand. The tab remembers the key of every write by its arguments, so whatever happens in between, the
+ * same arguments are the same operation until the person asks for another.
+ */
+export function useWish(tool: string, writes: boolean) {
+  const keys = useSlot<Record<string, string>>(`keys ${tool}`);
+  const pending = useSlot<Wish>(`unanswered ${tool}`);
+  const { start, data, error, busy } = useTask<Answered | undefined>();
+
+  async function wishFor(args: Args, anew: boolean): Promise<Wish> {
+    const digest = await digestOf(args);
+    const key = (!anew && keys.read()?.[digest]) || `console-${crypto.randomUUID()}`;
+    keys.write({ ...keys.read(), [digest]: key });
+    return { key, args };
+  }
+
+  async function send(wish: Wish): Promise<Answered> {
+    const { key, args } = wish;
+    const inDoubt = pending.read() !== undefined;
+    // This may outlast its view, and by then another wish can be the pending one.
+    const settle = () => pending.read()?.key === key && pending.write(undefined);
+    pending.write(wish);
     try {
-      const outcome = await api.call(tool, wish.args, wish.key);
-      sessionStorage.removeItem(slot);
-      return outcome;
+      const outcome = await api.call(tool, args, key);
+      settle();
+      const { status, operationId } = outcome;
+      const ended = operationId && (status === 'failed' || status === 'cancelled');
+      return { outcome, operation: ended ? await api.operation(operationId).catch(() => undefined) : undefined };
     } catch (error) {
       const { status, code } = problemOf(error) ?? {};
       // "Nothing was done" speaks for this attempt alone. Only invalid arguments hold for an earlier one too.
-      if (status !== 'unknown' && (!inDoubt || code === 'invalid_arguments')) sessionStorage.removeItem(slot);
+      if (status !== 'unknown' && (!inDoubt || code === 'invalid_arguments')) settle();
       throw error;
     }
   }
 
+  const call = async (args: Args, anew: boolean): Promise<Answered> =>
+    writes ? send(await wishFor(args, anew)) : { outcome: await api.call(tool, args) };
+
   return {
     busy,
     error,
-    outcome: error || busy ? undefined : data,
-    /** The call whose outcome is not known. Until it is, or is given up, nothing else is sent. */
-    unanswered: busy ? undefined : stored(),
-    /** `read` gives the arguments, or throws what is wrong with them. */
-    run: (read: () => Wish['args']) => start(async () => send(read(), false)),
-    repeat: () => start(() => send(last.current?.args ?? {}, true)),
-    giveUp: () => start(async () => void sessionStorage.removeItem(slot)),
+    answered: error || busy ? undefined : data,
+    /** The write whose outcome is not known. Until it is, or is given up, nothing else is sent. */
+    unanswered: busy ? undefined : pending.read(),
+    /** `read` gives the arguments on the screen, or throws what is wrong with them. */
+    run: (read: () => Args, { anew = false } = {}) => start(async () => call(read(), anew)),
+    resend: (wish: Wish) => start(() => send(wish)),
+    giveUp: () => start(async () => void pending.write(undefined)),
   };
 }

@@ -1,18 +1,8 @@
 import type { JsonSchema } from '../../../lambda/schema/json-schema.ts';
+import { choicesOf } from '../arguments.ts';
 
 /** Longer than this, a string gets several lines. */
 const LINE = 200;
-
-const isText = (schema: JsonSchema) => [schema, ...(schema.anyOf ?? [])].some(({ type }) => type === 'string');
-
-/** What was typed, as an argument. Text that is not the JSON it should be goes as it is, and the server says why not. */
-export function argumentOf(schema: JsonSchema, text: string): unknown {
-  try {
-    return isText(schema) ? text : JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
 
 interface FieldProps {
   name: string;
@@ -26,7 +16,7 @@ interface FieldProps {
 export function ArgumentField({ name, schema, required, text, error, change }: FieldProps) {
   const id = `argument-${encodeURIComponent(name)}`;
   const structured = schema.type === 'array' || schema.type === 'object';
-  const choices = schema.enum ?? (schema.type === 'boolean' ? [true, false] : undefined);
+  const choices = choicesOf(schema);
   const control = {
     id,
     value: text,
@@ -41,11 +31,13 @@ export function ArgumentField({ name, schema, required, text, error, change }: F
       <select {...control}>
         <option value="">{required ? 'Choose…' : 'Leave out'}</option>
         {choices.map((choice) => (
-          <option key={choice}>{typeof choice === 'string' ? choice : JSON.stringify(choice)}</option>
+          <option key={choice} value={choice}>
+            {choice}
+          </option>
         ))}
       </select>
     );
-  } else if (structured || Number(schema.maxLength) > LINE) {
+  } else if (structured || Number(schema.maxLength) > LINE || text.includes('\n')) {
     input = <textarea {...control} rows={structured ? 2 : 3} class={structured ? 'code' : undefined} />;
   }
   return (

@@ -8,7 +8,9 @@ const PATHS = {
   tools: 'M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14',
 };
 
-export const Icon = ({ name }: { name: keyof typeof PATHS }) => (
+export type IconName = keyof typeof PATHS;
+
+export const Icon = ({ name }: { name: IconName }) => (
   <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
     <path d={PATHS[name]} />
   </svg>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { problemOf } from '../../api.ts';
+import { fieldText, problemText } from '../../problem-text.ts';
 import { visible } from '../../visible.ts';
 import type { Loaded, Pages } from '../loading.ts';
 
@@ -44,19 +45,19 @@ export const Notice = ({ tone, title, children }: { tone: Tone; title: string } 
   </div>
 );
 
-export function Failure({ error, title, retry }: { error: Error; title: string; retry?(): void }) {
-  if (problemOf(error)?.code === 'unauthenticated') {
-    return (
-      <Notice tone="bad" title="Your session has ended">
-        <button type="button" onClick={() => location.reload()}>
-          Sign in again
-        </button>
-      </Notice>
-    );
-  }
+/** Every error is shown through this, so that none reaches a person in words meant for a model. */
+export function Failure({ error, title, retry, children }: { error: Error; title: string; retry?(): void } & Children) {
+  const problem = problemOf(error);
   return (
     <Notice tone="bad" title={title}>
-      <p>{visible(error.message)}</p>
+      <p>{visible(problem ? problemText(problem) : error.message)}</p>
+      {problem?.errors?.map(({ path, message }) => (
+        <p key={path + message}>
+          {path && <code>{visible(path)}: </code>}
+          {visible(fieldText(message))}
+        </p>
+      ))}
+      {children}
       {retry && (
         <button type="button" onClick={retry}>
           Try again
@@ -74,11 +75,7 @@ export function Await<Data>(props: {
 }) {
   const { data, error, reload } = props.source;
   if (props.missing && problemOf(error)?.code === 'not_found') {
-    return (
-      <Empty title={props.missing}>
-        Check the id: lists show only its start. It may also belong to someone whose work you cannot see.
-      </Empty>
-    );
+    return <Empty title={props.missing}>Check the id. It may also belong to someone whose work you cannot see.</Empty>;
   }
   return (
     <>
@@ -88,25 +85,35 @@ export function Await<Data>(props: {
   );
 }
 
+/** Marks an element as one item of a {@link Paged} list, which can take the focus. */
+export const ITEM = { 'data-item': true, tabIndex: -1 };
+
 export function Paged<Item>(props: {
   source: Pages<Item>;
   empty: ComponentChildren;
   children(items: Item[]): ComponentChildren;
 }) {
   const { source } = props;
+  const list = useRef<HTMLDivElement>(null);
+  // The button stays below what it loads, so the focus moves to the first new item.
+  useLayoutEffect(() => {
+    if (source.firstNew === undefined) return;
+    list.current?.querySelectorAll<HTMLElement>('[data-item]')[source.firstNew]?.focus();
+  }, [source.firstNew]);
   return (
     <Await source={source}>
       {({ items, cursor }) => (
-        <>
+        <div class="list" ref={list}>
           {items.length > 0 && props.children(items)}
           {items.length === 0 &&
             (cursor ? <Empty title="Nothing so far">Older entries have not been searched yet.</Empty> : props.empty)}
+          {source.moreError && <Failure error={source.moreError} title="No more could be loaded" />}
           {cursor && (
-            <button type="button" class="more" onClick={source.more} aria-disabled={source.busy}>
+            <button key="more" type="button" class="more" onClick={source.more} aria-disabled={source.busy}>
               {source.busy ? 'Loading…' : 'Load more'}
             </button>
           )}
-        </>
+        </div>
       )}
     </Await>
   );

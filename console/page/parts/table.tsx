@@ -1,9 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import type { OperationView } from '../../api.ts';
 import { visible } from '../../visible.ts';
-import { Ago, IdLink, Status } from './values.tsx';
+import { standingOf } from '../../wording.ts';
+import { ITEM } from './states.tsx';
+import { Clock, IdLink, Status, User } from './values.tsx';
 
-/** Columns by their headings. On a phone each row becomes a card, and the headings label its cells. */
+/** Columns by their headings. Where room is short each row becomes a card, and the headings label its cells. */
 export function Table<Row>(props: { rows: Row[]; columns: Record<string, (row: Row) => ComponentChildren> }) {
   const columns = Object.entries(props.columns);
   return (
@@ -20,7 +22,7 @@ export function Table<Row>(props: { rows: Row[]; columns: Record<string, (row: R
         </thead>
         <tbody>
           {props.rows.map((row, index) => (
-            <tr key={index}>
+            <tr key={index} {...ITEM}>
               {columns.map(([heading, cell]) => (
                 <td key={heading} data-label={heading}>
                   {cell(row)}
@@ -34,21 +36,22 @@ export function Table<Row>(props: { rows: Row[]; columns: Record<string, (row: R
   );
 }
 
-const summary = (args: object) =>
+const inBrief = (args: object) =>
   Object.entries(args)
     .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-    .join(', ');
+    .join(', ')
+    .slice(0, 300);
 
 export const OperationsTable = ({ operations }: { operations: OperationView[] }) => (
   <Table
     rows={operations}
     columns={{
       Operation: ({ operationId = '' }) => <IdLink id={operationId} />,
-      Status: ({ status }) => <Status status={status} />,
+      Status: (operation) => <Status status={standingOf(operation)} />,
       Tool: ({ tool }) => <code>{tool}</code>,
-      User: ({ userId }) => visible(userId),
-      Arguments: (operation) => <span class="clipped">{visible(summary(operation.arguments).slice(0, 300))}</span>,
-      Created: ({ createdAt }) => <Ago at={createdAt} />,
+      User: ({ userId }) => <User id={userId} />,
+      Request: (operation) => <span class="clipped">{visible(operation.summary ?? inBrief(operation.arguments))}</span>,
+      Created: ({ createdAt }) => <Clock at={createdAt} />,
     }}
   />
 );

@@ -1,59 +1,21 @@
 import { useState } from 'preact/hooks';
-import type { Answer } from '../../../client/index.ts';
 import type { CatalogEntry } from '../../../lambda/model/catalog.ts';
 import { problemOf } from '../../api.ts';
-import { visible } from '../../visible.ts';
-import { capitalized } from '../../wording.ts';
-import { useViewer } from '../viewer.ts';
+import { fieldText } from '../../problem-text.ts';
+import { fromTexts, parseArguments, type Texts, toTexts, typedIn } from '../arguments.ts';
+import { useDraft } from '../kept.ts';
 import { useWish } from '../wish.ts';
-import { ArgumentField, argumentOf } from './argument-field.tsx';
-import { parseJson } from './decisions.tsx';
+import { ArgumentField } from './argument-field.tsx';
 import { Failure, Notice } from './states.tsx';
-import { Fields, IdLink, Json, toneOf } from './values.tsx';
+import { ToolAnswer, ToolRefusal } from './tool-answer.tsx';
+import { Fields } from './values.tsx';
 
 export type ListedTool = Pick<CatalogEntry, 'name' | 'kind' | 'description' | 'inputSchema' | 'outputSchema'> & {
   mayNeedApproval: boolean;
 };
 
-function Answered({ outcome }: { outcome: Answer }) {
-  const { status, replayed, operationId, message } = outcome;
-  const result = status === 'succeeded' ? outcome.result : undefined;
-  return (
-    <>
-      <Notice
-        tone={toneOf(status)}
-        title={`${capitalized(status)}${replayed ? ', replayed: nothing was done again' : ''}`}
-      >
-        <p>{visible(message)}</p>
-        {operationId && <IdLink id={operationId} />}
-      </Notice>
-      {result !== undefined && <Json value={result} />}
-    </>
-  );
-}
-
-function Refusal({ error, tool }: { error: Error; tool: ListedTool }) {
-  const problem = problemOf(error);
-  if (useViewer().oversees && tool.mayNeedApproval && problem?.code === 'forbidden') {
-    return (
-      <Notice tone="warn" title="Your sign-in cannot start this call">
-        <p>{visible(problem.message)}</p>
-        <p>
-          Nothing ran. Asking and approving are kept apart: have the user or their agent ask, then decide under
-          Approvals.
-        </p>
-      </Notice>
-    );
-  }
-  if (!problem || problem.code === 'unauthenticated')
-    return <Failure error={error} title="The call did not go through" />;
-  return (
-    <Notice tone="bad" title={capitalized(problem.code)}>
-      <p>{visible(problem.message)}</p>
-      {problem.operationId && <IdLink id={problem.operationId} />}
-    </Notice>
-  );
-}
+/** With `json`, that is what is shown and sent. */
+const EMPTY: { texts: Texts; json?: string } = { texts: {} };
 
 /** Runs a tool as the viewer, outside any run. */
 export function ToolForm({ tool }: { tool: ListedTool }) {
@@ -61,27 +23,43 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
   const wish = useWish(tool.name, writes);
   // The key says which wish a call is, so repeatOf has no use here.
   const fields = Object.entries(tool.inputSchema.properties ?? {}).filter(([name]) => name !== 'repeatOf');
-  const [texts, setTexts] = useState(new Map<string, string>());
-  const [json, setJson] = useState(wish.unanswered && JSON.stringify(wish.unanswered.args, null, 2));
-  const fromFields = () =>
-    Object.fromEntries(
-      fields.flatMap(([name, schema]) => (texts.get(name) ? [[name, argumentOf(schema, texts.get(name) ?? '')]] : [])),
-    );
-  const read = () =>
-    json === undefined ? fromFields() : (parseJson(json, 'The arguments') as Record<string, unknown>);
+  const [draft, change] = useDraft(`call ${tool.name}`, EMPTY);
+  const { texts, json } = draft;
+  const [sent, setSent] = useState(draft);
+  const [misfit, setMisfit] = useState<Error>();
   const problem = problemOf(wish.error);
 
-  const { unanswered } = wish;
+  function run(anew: boolean) {
+    if (wish.busy) return;
+    setSent(draft);
+    setMisfit(undefined);
+    void wish.run(() => (json === undefined ? fromTexts(fields, texts) : parseArguments(json)), { anew });
+  }
+  function switchView() {
+    setMisfit(undefined);
+    if (json === undefined) return change({ json: JSON.stringify(fromTexts(fields, texts), null, 2) });
+    try {
+      change({ texts: toTexts(fields, parseArguments(json)), json: undefined });
+    } catch (error) {
+      setMisfit(error as Error);
+    }
+  }
+  function errorOf(name: string) {
+    const found = problem?.errors?.find(({ path }) => path.split(/[.[]/)[0] === name);
+    return found && fieldText(found.message);
+  }
+
+  const { unanswered, answered } = wish;
   if (unanswered) {
     return (
       <div class="stack">
         <Notice tone="warn" title="This call may or may not have run">
           <p>Its answer did not arrive. Sending it again is safe: it keeps its key, so it cannot happen twice.</p>
         </Notice>
-        {wish.error && problem?.status !== 'unknown' && <Refusal error={wish.error} tool={tool} />}
+        {wish.error && problem?.status !== 'unknown' && <ToolRefusal error={wish.error} tool={tool} />}
         <Fields value={unanswered.args} />
         <div class="actions">
-          <button type="button" class="primary" onClick={() => wish.run(() => unanswered.args)}>
+          <button type="button" class="primary" onClick={() => wish.resend(unanswered)}>
             Send again
           </button>
           <button type="button" onClick={wish.giveUp}>
@@ -96,7 +74,7 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
       class="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        void wish.run(read);
+        run(false);
       }}
     >
       {json === undefined ? (
@@ -106,9 +84,9 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
             name={name}
             schema={schema}
             required={tool.inputSchema.required?.includes(name) ?? false}
-            text={texts.get(name) ?? ''}
-            error={problem?.errors?.find(({ path }) => path.split(/[.[]/)[0] === name)?.message}
-            change={(text) => setTexts((before) => new Map(before).set(name, text))}
+            text={typedIn(texts, name)}
+            error={errorOf(name)}
+            change={(text) => change({ texts: { ...texts, [name]: text } })}
           />
         ))
       ) : (
@@ -119,7 +97,7 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
             rows={8}
             spellcheck={false}
             value={json}
-            onInput={(event) => setJson(event.currentTarget.value)}
+            onInput={(event) => change({ json: event.currentTarget.value })}
           />
         </label>
       )}
@@ -127,19 +105,17 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
         <button type="submit" class="primary" aria-disabled={wish.busy}>
           {wish.busy ? 'Running…' : 'Run'}
         </button>
-        <button
-          type="button"
-          onClick={() => setJson(json === undefined ? JSON.stringify(fromFields(), null, 2) : undefined)}
-        >
+        <button type="button" onClick={switchView}>
           {json === undefined ? 'Edit as JSON' : 'Back to the form'}
         </button>
         {writes && <small>This is a real call, made as you.</small>}
       </div>
-      {wish.error && <Refusal error={wish.error} tool={tool} />}
-      {wish.outcome && <Answered outcome={wish.outcome} />}
-      {wish.outcome?.replayed && (
+      {misfit && <Failure error={misfit} title="Your edits are still here, as JSON" />}
+      {wish.error && <ToolRefusal error={wish.error} tool={tool} />}
+      {answered && <ToolAnswer answered={answered} edited={sent !== draft} />}
+      {answered?.outcome.replayed && (
         <div class="actions">
-          <button type="button" onClick={wish.repeat}>
+          <button type="button" onClick={() => run(true)}>
             Do it once more, as a new operation
           </button>
         </div>

@@ -10,6 +10,7 @@ const TONES: Record<string, Tone> = {
   awaiting_approval: 'warn',
   needs_review: 'warn',
   unknown: 'warn',
+  out_of_date: 'warn',
   processing: 'info',
   failed: 'bad',
   refused: 'bad',
@@ -41,7 +42,7 @@ export function Fields({ value }: { value: unknown }) {
   );
 }
 
-function useNow(): number {
+export function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEvery(5_000, () => setNow(Date.now()));
   return now;
@@ -53,6 +54,28 @@ export const Time = ({ at }: { at: string }) => (
   <time dateTime={at} title={at}>
     {FULL.format(new Date(at))}
   </time>
+);
+
+const CLOCK = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+  second: '2-digit',
+});
+
+/** A time that is short enough for a list. */
+export const Clock = ({ at }: { at: string }) => (
+  <time dateTime={at} title={FULL.format(new Date(at))}>
+    {CLOCK.format(new Date(at))}
+  </time>
+);
+
+/** An id of any length, in a column of its own. */
+export const User = ({ id }: { id: string }) => (
+  <span class="user" title={visible(id)}>
+    {visible(id)}
+  </span>
 );
 
 export function Ago({ at }: { at: string }) {

@@ -1,6 +1,7 @@
 import type { Filters } from '../address.ts';
+import { queryOf } from '../filters.ts';
 import { usePages } from '../loading.ts';
-import { isFiltered, queryOf, Search, STATUSES } from '../parts/search.tsx';
+import { NoMatch, Search, STATUSES } from '../parts/search.tsx';
 import { Empty, Heading, Paged } from '../parts/states.tsx';
 import { OperationsTable } from '../parts/table.tsx';
 import { api, useViewer } from '../viewer.ts';
@@ -8,10 +9,10 @@ import { api, useViewer } from '../viewer.ts';
 export function Operations({ filters }: { filters: Filters }) {
   const { oversees } = useViewer();
   const pages = usePages((paging) => api.operations({ all: oversees, ...queryOf(filters), ...paging }));
-  const empty = isFiltered(filters) ? (
-    <Empty title="No operation matches">Users and tools are matched by their exact names.</Empty>
-  ) : (
-    <Empty title="No operations yet">Each write that an agent makes shows here.</Empty>
+  const empty = (
+    <NoMatch what="operation" filters={filters}>
+      <Empty title="No operations yet">Each write that an agent makes shows here.</Empty>
+    </NoMatch>
   );
   return (
     <>

@@ -1,26 +1,32 @@
+import type { QueuePage } from '../../api.ts';
 import { link } from '../address.ts';
 import { useEvery, useLoad } from '../loading.ts';
 import { Await, Empty, Heading } from '../parts/states.tsx';
 import { OperationsTable } from '../parts/table.tsx';
-import { Ago } from '../parts/values.tsx';
-import { countOf, type Queue, useQueues } from '../queues.ts';
+import { Ago, TimeLeft } from '../parts/values.tsx';
+import { countOf, QUEUE_NAMES, QUEUES, type QueueName, useQueues } from '../queues.ts';
 import { api, useViewer } from '../viewer.ts';
 
-const SHOWN = 5;
+const LATEST = 10;
 
-function Tile({ label, href, queue, tone }: { label: string; href: string; queue: Queue; tone: string }) {
-  const oldest = queue.items.at(-1);
+function Tile({ name, queue }: { name: QueueName; queue: QueuePage }) {
+  const { label, href, tone } = QUEUES[name];
+  const [first] = queue.items;
   return (
-    <a class={`card tile ${oldest ? tone : 'plain'}`} href={href}>
+    <a class={`card tile ${first ? tone : 'plain'}`} href={href}>
       <span>{label}</span>
       <strong>{countOf(queue)}</strong>
       <small>
-        {oldest ? (
+        {!first && 'Nothing here'}
+        {first?.approval && (
           <>
-            Oldest{queue.cursor && ' counted'}: <Ago at={oldest.createdAt} />
+            Most urgent: <TimeLeft until={first.approval.expiresAt} />
           </>
-        ) : (
-          'Nothing here'
+        )}
+        {first && !first.approval && (
+          <>
+            Oldest: <Ago at={first.createdAt} />
+          </>
         )}
       </small>
     </a>
@@ -30,7 +36,7 @@ function Tile({ label, href, queue, tone }: { label: string; href: string; queue
 export function Overview() {
   const { oversees } = useViewer();
   const queues = useQueues();
-  const latest = useLoad(() => api.operations({ all: oversees, limit: SHOWN * 2 }));
+  const latest = useLoad(() => api.operations({ all: oversees, limit: LATEST }));
   useEvery(30_000, latest.reload);
   function reload() {
     queues.reload();
@@ -42,22 +48,17 @@ export function Overview() {
         What is waiting for a person, and what is still under way.
       </Heading>
       <Await source={{ ...queues, reload }}>
-        {({ approvals, review, progress }) => (
+        {(heads) => (
           <>
             <div class="tiles">
-              <Tile label="Waiting for approval" href={link('approvals')} queue={approvals} tone="warn" />
-              <Tile label="In review" href={link('review')} queue={review} tone="warn" />
-              <Tile
-                label="In progress"
-                href={link('operations', undefined, { status: 'processing' })}
-                queue={progress}
-                tone="info"
-              />
+              {QUEUE_NAMES.map((name) => (
+                <Tile key={name} name={name} queue={heads[name]} />
+              ))}
             </div>
-            {progress.items.length > 0 && (
+            {heads.progress.total > 0 && (
               <section>
-                <h2>Oldest in progress{progress.cursor && `, of the latest ${progress.items.length}`}</h2>
-                <OperationsTable operations={progress.items.slice(-SHOWN).reverse()} />
+                <h2>Oldest in progress</h2>
+                <OperationsTable operations={heads.progress.items} />
               </section>
             )}
             <section>

@@ -1,31 +1,69 @@
+import { useEffect } from 'preact/hooks';
+import { checked } from '../checked.ts';
+import { newer } from '../deciding.ts';
 import { usePages } from '../loading.ts';
 import { OperationCard } from '../parts/operation-card.tsx';
 import { Empty, Heading, Paged } from '../parts/states.tsx';
-import { api, useViewer } from '../viewer.ts';
+import { type QueueName, readQueue, useQueues } from '../queues.ts';
+import { useViewer } from '../viewer.ts';
 
-/** It never reloads by itself: a card must not move under a pointer that is about to approve. */
-function Queue(props: { status: string; title: string; about: string; none: string; whenFilled: string }) {
-  const { oversees } = useViewer();
-  const pages = usePages((paging) => api.operations({ all: oversees, status: props.status, ...paging }));
+/** One of the queues, as cards. Once it shows any it never reloads by itself: a card must not move under a pointer. */
+export function Queue(props: { name: QueueName; title: string; about: string; none: string; whenFilled: string }) {
+  const viewer = useViewer();
+  const queues = useQueues();
+  const pages = usePages(async (paging) => {
+    const { items, cursor } = await readQueue(props.name, viewer, paging);
+    return { items: await Promise.all(items.map(checked)), cursor };
+  });
+  function reload() {
+    pages.reload();
+    queues.reload();
+  }
+
+  const head = queues.data?.[props.name];
+  const shown = new Set(pages.data?.items.map(({ operationId }) => operationId));
+  const arrived =
+    pages.data &&
+    head &&
+    (head.items.some(({ operationId }) => !shown.has(operationId)) || (!pages.data.cursor && head.total > shown.size));
+  useEffect(() => {
+    if (arrived && shown.size === 0) pages.reload();
+  }, [head]);
+
   return (
     <>
-      <Heading title={props.title} source={pages}>
+      <Heading title={props.title} source={{ ...pages, reload }}>
         {props.about}
       </Heading>
       <Paged source={pages} empty={<Empty title={props.none}>{props.whenFilled}</Empty>}>
         {(operations) =>
-          operations.map((each) => <OperationCard key={`${each.operationId} ${each.history.length}`} initial={each} />)
+          operations.map((each) => (
+            <OperationCard
+              key={each.operationId}
+              operation={each}
+              onChange={(read) => pages.update((before) => newer(before, read))}
+            />
+          ))
         }
       </Paged>
+      {arrived && shown.size > 0 && (
+        <button type="button" class="more" onClick={reload}>
+          More have arrived: show them
+        </button>
+      )}
     </>
   );
 }
 
 export const Approvals = () => (
   <Queue
-    status="awaiting_approval"
+    name="approvals"
     title="Approvals"
-    about="Nothing runs until you approve it. Your approval covers exactly the arguments and the preview shown."
+    about={
+      useViewer().approves
+        ? 'Nothing runs until you approve it. Your approval covers exactly what is shown. What expires first comes first.'
+        : 'Nothing here runs until an approver agrees. What expires first comes first.'
+    }
     none="Nothing is waiting for approval"
     whenFilled="A call to a tool that needs approval waits here until someone decides."
   />
@@ -33,9 +71,11 @@ export const Approvals = () => (
 
 export const Review = () => (
   <Queue
-    status="needs_review"
+    name="review"
     title="Review"
-    about="These may or may not have taken effect, and will not be sent again. Check with the provider, then record what you found."
+    about={`These may or may not have taken effect, and will not be sent again. ${
+      useViewer().operates ? 'Check with the provider, then record what you found.' : 'An operator has to check.'
+    }`}
     none="Nothing needs review"
     whenFilled="An operation comes here when Oncegate cannot find out for itself what a provider did."
   />

@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { showRun } from '../../../lambda/engine/run-lookup.ts';
 import type { Step } from '../../../lambda/model/step.ts';
+import { PROBLEMS } from '../../problem-text.ts';
 import { visible } from '../../visible.ts';
 import { duration } from '../../wording.ts';
 import { usePages } from '../loading.ts';
-import { Await, Empty, Heading, Paged } from '../parts/states.tsx';
+import { Await, Empty, Heading, ITEM, Paged } from '../parts/states.tsx';
 import { IdLink, Status, Time, toneOf } from '../parts/values.tsx';
 import { api } from '../viewer.ts';
 
@@ -15,48 +16,47 @@ function size(bytes: number): string {
   return `${amount.toLocaleString(undefined, { maximumFractionDigits: 1 })} ${unit}`;
 }
 
-const BUDGET = [
-  ['calls', 'Calls', String],
-  ['steps', 'Model steps', String],
-  ['seconds', 'Time', (seconds: number) => duration(seconds * 1000)],
-  ['outputBytes', 'Output', size],
-] as const;
+const BUDGETS = {
+  calls: { label: 'Calls', format: String, spent: 'calls' },
+  steps: { label: 'Model steps', format: String, spent: 'model steps' },
+  seconds: { label: 'Time to last call', format: (seconds: number) => duration(seconds * 1000), spent: 'time' },
+  outputBytes: { label: 'Output', format: size, spent: 'output' },
+};
 
-const CODES: Partial<Record<Step['code'] & string, string>> = {
-  invalid_arguments: 'The arguments did not fit the schema.',
-  forbidden: 'This caller or run may not make that call.',
-  not_found: 'There is no such tool or operation.',
-  conflict: 'Other work on the same subject was in the way.',
-  rejected: "The tool's own rules said no.",
-  operation_mismatch: 'The same wish already had an operation, with other arguments.',
-  budget_exceeded: "The run's budget was used up.",
+const CODES = {
+  ...PROBLEMS,
   unknown_outcome: 'The caller was told that it may have happened.',
   unfinished: 'The call is still running, or died before it answered.',
 };
 
-const Summary = ({ run }: { run: RunView }) => (
-  <section class="card stack">
-    <p class="muted">
-      Opened by user <b>{visible(run.userId)}</b> on <Time at={run.createdAt} />
-      {run.requestId && `, for request ${visible(run.requestId)}`}
-      {run.tools && `, with only ${run.tools.join(', ')}`}
-    </p>
-    <div class="budget">
-      {BUDGET.map(([name, label, format]) => (
-        <label key={name} class={run.used[name] >= run.budget[name] ? 'warn' : undefined}>
-          {label}
-          <span>
-            <b>{format(run.used[name])}</b> of {format(run.budget[name])}
-          </span>
-          <progress value={run.used[name]} max={run.budget[name]} />
-        </label>
-      ))}
-    </div>
-  </section>
-);
+function Summary({ run }: { run: RunView }) {
+  // The budget's own clock runs on after the agent has finished.
+  const seconds = (Date.parse(run.lastCallAt ?? run.createdAt) - Date.parse(run.createdAt)) / 1000;
+  const used = { ...run.used, seconds };
+  return (
+    <section class="card stack">
+      <p class="muted">
+        Opened by user <b>{visible(run.userId)}</b> on <Time at={run.createdAt} />
+        {run.requestId && `, for request ${visible(run.requestId)}`}
+        {run.tools && `, with only ${run.tools.join(', ')}`}
+      </p>
+      <div class="budget">
+        {(Object.keys(BUDGETS) as (keyof typeof BUDGETS)[]).map((name) => (
+          <label key={name} class={used[name] >= run.budget[name] ? 'warn' : undefined}>
+            {BUDGETS[name].label}
+            <span>
+              <b>{BUDGETS[name].format(used[name])}</b> of {BUDGETS[name].format(run.budget[name])}
+            </span>
+            <progress value={used[name]} max={run.budget[name]} />
+          </label>
+        ))}
+      </div>
+    </section>
+  );
+}
 
 const Call = ({ step }: { step: Step }) => (
-  <li class={toneOf(step.status)}>
+  <li class={toneOf(step.status)} {...ITEM}>
     <div class="line">
       {step.step !== null && <small>Step {step.step}</small>}
       <code>{visible(step.tool)}</code>
@@ -68,12 +68,14 @@ const Call = ({ step }: { step: Step }) => (
     {step.replayed && <p class="muted">Answered from the record. Nothing was done again.</p>}
     {step.code && (
       <p class="muted">
-        {CODES[step.code]} <code class="tag">{step.code}</code>
+        {step.budget ? `The run's budget of ${BUDGETS[step.budget].spent} was used up.` : CODES[step.code]}{' '}
+        <code class="tag">{step.code}</code>
       </p>
     )}
     {step.dropped.length > 0 && (
       <p class="muted">
         Dropped <code>{visible(step.dropped.join(', '))}</code>: identity and context never come from the model.
+        {step.foreign && <b> Its {visible(step.foreign)} named someone else.</b>}
       </p>
     )}
   </li>

@@ -1,70 +1,56 @@
-import type { runSummary } from '../../../lambda/engine/run-lookup.ts';
 import type { Step } from '../../../lambda/model/step.ts';
-import type { Page, Query } from '../../api.ts';
+import type { RunSummary } from '../../api.ts';
 import { visible } from '../../visible.ts';
 import type { Filters } from '../address.ts';
+import { queryOf } from '../filters.ts';
 import { usePages } from '../loading.ts';
-import { isFiltered, queryOf, Search, STATUSES } from '../parts/search.tsx';
+import { NoMatch, Search, STATUSES } from '../parts/search.tsx';
 import { Empty, Heading, Paged } from '../parts/states.tsx';
 import { Table } from '../parts/table.tsx';
-import { Ago, IdLink, Status } from '../parts/values.tsx';
+import { Clock, IdLink, Status, User } from '../parts/values.tsx';
 import { api, useViewer } from '../viewer.ts';
 
 /** A run, or a call that leads to one. */
-type Row = Pick<Step, 'at' | 'userId'> & Partial<Step & ReturnType<typeof runSummary>>;
+type Row = Pick<Step, 'userId'> & Partial<Pick<Step, 'at' | 'tool' | 'status'> & RunSummary>;
 
-/** Without the audit, runs are found through the operations that they made. */
-async function fromOperations(query: Query): Promise<Page<Row>> {
-  const { items, cursor } = await api.operations(query);
-  const rows = items.map(({ runId, userId, tool, status, createdAt }) => ({
-    runId,
-    userId,
-    tool,
-    status,
-    at: createdAt,
-  }));
-  return { items: rows.filter(({ runId }) => runId), cursor };
-}
-
-const RUN = { Run: ({ runId = '' }: Row) => <IdLink id={runId} />, User: ({ userId }: Row) => visible(userId) };
+const RUN = { Run: ({ runId = '' }: Row) => <IdLink id={runId} />, User: ({ userId }: Row) => <User id={userId} /> };
 const RUN_COLUMNS = {
   ...RUN,
   Request: ({ requestId }: Row) => <span class="clipped">{visible(requestId ?? '–')}</span>,
   Tools: ({ tools }: Row) => <span class="clipped">{tools?.join(', ') ?? 'All'}</span>,
-  Opened: ({ at }: Row) => <Ago at={at} />,
+  Opened: ({ createdAt = '' }: Row) => <Clock at={createdAt} />,
 };
 const CALL_COLUMNS = {
   ...RUN,
   Tool: ({ tool = '' }: Row) => <code>{visible(tool)}</code>,
   Status: ({ status }: Row) => status && <Status status={status} />,
-  Called: ({ at }: Row) => <Ago at={at} />,
+  Called: ({ at = '' }: Row) => <Clock at={at} />,
 };
 
 export function Runs({ filters }: { filters: Filters }) {
   const { oversees, operates } = useViewer();
-  // A run has no tool or status of its own, so those filters find its calls.
-  const byCall = !operates || Boolean(filters.tool || filters.status);
-  const pages = usePages((paging) =>
-    operates
-      ? api.audit<Row>({ kind: byCall ? 'step' : 'run', ...queryOf(filters), ...paging })
-      : fromOperations({ all: oversees, ...queryOf(filters), ...paging }),
+  // A run has no tool or status of its own, so those filters find its calls, which only the audit lists.
+  const { tool, status, ...common } = queryOf(filters);
+  const byCall = operates && Boolean(tool || status);
+  const pages = usePages<Row>((paging) =>
+    byCall
+      ? api.audit<Row>({ kind: 'step', tool, status, ...common, ...paging })
+      : api.runs({ all: oversees, ...common, ...paging }),
   );
-  const empty = isFiltered(filters) ? (
-    <Empty title="No run matches">Users and tools are matched by their exact names.</Empty>
-  ) : (
-    <Empty title="No runs yet">An agent's host opens a run for each request that a user makes.</Empty>
+  const empty = (
+    <NoMatch what="run" filters={filters}>
+      <Empty title="No runs yet">An agent's host opens a run for each request that a user makes.</Empty>
+    </NoMatch>
   );
   return (
     <>
       <Heading title="Runs" source={pages}>
-        {operates
-          ? 'A run is one user request. Search by tool or status to find single calls.'
-          : 'Writes, by the run that made them. Any run opens by its id; listing them all takes the scope oncegate:operate.'}
+        A run is one user request. {operates && 'Search by tool or status to find single calls.'}
       </Heading>
       <Search
         view="runs"
         filters={filters}
-        statuses={operates ? [...STATUSES, 'refused', 'error', 'unknown'] : STATUSES}
+        statuses={operates ? [...STATUSES, 'refused', 'error', 'unknown'] : undefined}
         reload={pages.reload}
       />
       <Paged source={pages} empty={empty}>

@@ -2,7 +2,7 @@ import { problemOf } from '../../api.ts';
 import { useTask } from '../loading.ts';
 import { Brand } from '../parts/icons.tsx';
 import { Failure, Heading, Notice } from '../parts/states.tsx';
-import { keepToken, session } from '../session.ts';
+import { keepToken, session, tokenIn } from '../session.ts';
 
 function TokenForm({ done }: { done(): void }) {
   return (
@@ -11,11 +11,13 @@ function TokenForm({ done }: { done(): void }) {
       onSubmit={(event) => {
         event.preventDefault();
         const pasted = String(new FormData(event.currentTarget).get('token'));
-        keepToken(pasted.trim().replace(/^Bearer\s+/i, ''));
+        keepToken(tokenIn(pasted));
         done();
       }}
     >
-      <p class="muted">Open the link that the local server printed when it started, or paste an access token.</p>
+      <p class="muted">
+        Open the link that the local server printed when it started, or paste that link or an access token.
+      </p>
       <label>
         Access token
         <input name="token" type="password" required autocomplete="off" />

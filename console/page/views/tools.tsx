@@ -20,11 +20,11 @@ const Tool = ({ tool }: { tool: ListedTool }) => (
   <div class="columns">
     <section class="card stack">
       <Title tool={tool} />
-      <p class="muted description">{tool.description}</p>
       <ToolForm tool={tool} />
     </section>
     <section class="card stack">
       <h2>As a model sees it</h2>
+      <p class="muted description">{tool.description}</p>
       <details open>
         <summary>Input schema</summary>
         <Json value={tool.inputSchema} />
@@ -37,31 +37,40 @@ const Tool = ({ tool }: { tool: ListedTool }) => (
   </div>
 );
 
-export function Tools({ name }: { name: string }) {
-  const source = useLoad(() => api.get<{ tools: ListedTool[] }>('/tools', 'tools'));
+const useTools = () => useLoad(() => api.get<{ tools: ListedTool[] }>('/tools', 'tools'));
+
+export function ToolPage({ id }: { id: string }) {
+  const source = useTools();
   return (
     <>
-      <Heading title={name ? 'Run a tool' : 'Tools'}>
-        {name
-          ? 'The call is made with your own identity, outside any run.'
-          : 'What a model with your token would be offered. Choose one to run it by hand.'}
-      </Heading>
+      <Heading title="Run a tool">The call is made with your own identity, outside any run.</Heading>
       <Await source={source}>
         {({ tools }) => {
-          const chosen = tools.find((tool) => tool.name === name);
+          const chosen = tools.find((tool) => tool.name === id);
           if (chosen) return <Tool tool={chosen} />;
-          if (name) return <Empty title="There is no such tool">It may need a role or a scope that you lack.</Empty>;
-          return (
-            <div class="tools">
-              {tools.map((tool) => (
-                <a key={tool.name} class="card stack" href={link('tools', tool.name)}>
-                  <Title tool={tool} />
-                  <p class="muted">{tool.description}</p>
-                </a>
-              ))}
-            </div>
-          );
+          return <Empty title="There is no such tool">It may need a role or a scope that you lack.</Empty>;
         }}
+      </Await>
+    </>
+  );
+}
+
+export function Tools() {
+  const source = useTools();
+  return (
+    <>
+      <Heading title="Tools">What a model with your token would be offered. Choose one to run it by hand.</Heading>
+      <Await source={source}>
+        {({ tools }) => (
+          <div class="tools">
+            {tools.map((tool) => (
+              <a key={tool.name} class="card stack" href={link('tools', tool.name)}>
+                <Title tool={tool} />
+                <p class="muted">{tool.description}</p>
+              </a>
+            ))}
+          </div>
+        )}
       </Await>
     </>
   );

@@ -1,0 +1,103 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Checked } from '../checked.ts';
+import type { Attempt } from '../deciding.ts';
+import { useDraft } from '../kept.ts';
+import { api, useViewer } from '../viewer.ts';
+import { Changes } from './preview.tsx';
+import { Notice } from './states.tsx';
+import { useNow } from './values.tsx';
+
+interface Props {
+  operation: Checked;
+  /** Its digest is that of the arguments and preview on the screen, and of nothing newer. */
+  approval: NonNullable<Checked['approval']>;
+  decide(attempt: Attempt): void;
+}
+
+export function ApproveOrDeny({ operation: { operationId: id = '', check }, approval, decide }: Props) {
+  const { approves } = useViewer();
+  const [{ reason }, change] = useDraft(`denial ${id}`, { reason: '' });
+  const [denying, setDenying] = useState(reason !== '');
+  const form = useRef<HTMLFormElement>(null);
+  const toggled = useRef(false);
+  useLayoutEffect(() => {
+    if (toggled.current) form.current?.querySelector<HTMLElement>(denying ? 'textarea' : '[name=deny]')?.focus();
+  }, [denying]);
+  function show(open: boolean) {
+    toggled.current = true;
+    setDenying(open);
+    if (!open) change({ reason: '' });
+  }
+
+  if (Date.parse(approval.expiresAt) <= useNow()) {
+    return (
+      <Notice tone="warn" title="Its time ran out, and nothing ran.">
+        <p>If it is still wanted, the requester must ask again.</p>
+      </Notice>
+    );
+  }
+  const outdated = check?.current === false && (
+    <Notice tone="warn" title="This request is out of date, so it cannot be approved">
+      <Changes drift={check} />
+      <p>If it is still wanted, the requester must ask again once this one is denied, withdrawn or expired.</p>
+    </Notice>
+  );
+  if (!approves) return outdated || <p class="decision muted">It is waiting for an approver.</p>;
+
+  const note = reason.trim() || undefined;
+  return (
+    <form
+      class="decision"
+      ref={form}
+      onKeyDown={({ key }) => key === 'Escape' && denying && show(false)}
+      onSubmit={(event) => {
+        event.preventDefault();
+        decide({ type: 'deny', note, send: () => api.deny(id, note) });
+      }}
+    >
+      {outdated}
+      {/* In a text area Enter submits nothing, so pressing it twice on "Deny…" cannot deny. */}
+      {denying && (
+        <label>
+          Reason, which the requester will see
+          <textarea
+            rows={2}
+            maxLength={900}
+            placeholder="Optional"
+            value={reason}
+            onInput={(event) => change({ reason: event.currentTarget.value })}
+          />
+        </label>
+      )}
+      {/* The keys keep the focus from carrying over to a button with another meaning. */}
+      {denying ? (
+        <div key="denying" class="actions">
+          <button type="submit" class="danger">
+            Deny for good
+          </button>
+          <button type="button" onClick={() => show(false)}>
+            Back
+          </button>
+        </div>
+      ) : (
+        <div key="choosing" class="actions">
+          {!outdated && (
+            <button
+              type="button"
+              class="primary"
+              onClick={() => decide({ type: 'approve', send: () => api.approve(id, approval.digest) })}
+            >
+              Approve
+            </button>
+          )}
+          <button type="button" name="deny" onClick={() => show(true)}>
+            Deny…
+          </button>
+          {!check && (
+            <small>The preview could not be checked just now. If it is out of date, approving runs nothing.</small>
+          )}
+        </div>
+      )}
+    </form>
+  );
+}

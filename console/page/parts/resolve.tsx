@@ -1,0 +1,92 @@
+import { useState } from 'preact/hooks';
+import type { Resolution } from '../../api.ts';
+import { parseJson } from '../arguments.ts';
+import type { Attempt } from '../deciding.ts';
+import { useDraft } from '../kept.ts';
+import { api, useViewer } from '../viewer.ts';
+
+const EMPTY: { status?: Resolution['status']; note: string; result: string } = { note: '', result: '' };
+
+export function Resolve({ id, decide }: { id: string; decide(attempt: Attempt): void }) {
+  const [draft, change] = useDraft(`resolution ${id}`, EMPTY);
+  const [skip, setSkip] = useState(false);
+  if (!useViewer().operates) return <p class="decision muted">It is waiting for an operator.</p>;
+
+  function submit(status: Resolution['status']) {
+    const note = draft.note.trim();
+    const result = status === 'succeeded' && draft.result.trim();
+    const send = async () =>
+      api.resolve(id, {
+        status,
+        note,
+        result: result ? parseJson(result, 'The result') : undefined,
+        skipClosingWrites: skip,
+      });
+    decide({ type: 'resolve', note, found: status, send });
+  }
+  const choice = (status: Resolution['status'], label: string) => (
+    <label class="choice">
+      <input
+        type="radio"
+        name="status"
+        required
+        checked={draft.status === status}
+        onChange={() => change({ status })}
+      />
+      {label}
+    </label>
+  );
+  return (
+    <form
+      class="decision"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (draft.status) submit(draft.status);
+      }}
+    >
+      <fieldset class="choices">
+        <legend>What do the provider's own records say?</legend>
+        {choice('succeeded', 'It happened')}
+        {choice('failed', 'It did not happen')}
+      </fieldset>
+      <label>
+        Note
+        <textarea
+          required
+          maxLength={1000}
+          rows={2}
+          placeholder="What you checked, and what you found"
+          value={draft.note}
+          onInput={(event) => change({ note: event.currentTarget.value })}
+        />
+      </label>
+      {draft.status === 'succeeded' && (
+        <label>
+          Result as JSON (optional)
+          <textarea
+            class="code"
+            rows={2}
+            spellcheck={false}
+            placeholder="What the tool would have returned"
+            value={draft.result}
+            onInput={(event) => change({ result: event.currentTarget.value })}
+          />
+        </label>
+      )}
+      {/* Folding it away unticks it: nothing is sent that is not on the screen. */}
+      <details onToggle={(event) => event.currentTarget.open || setSkip(false)}>
+        <summary>If the tool's closing writes cannot run</summary>
+        <label class="choice">
+          <input type="checkbox" checked={skip} onChange={(event) => setSkip(event.currentTarget.checked)} />
+          Skip them: I have corrected the data by hand
+        </label>
+      </details>
+      <div class="actions">
+        <button type="submit" class="primary">
+          Resolve
+        </button>
+        <small>This is final, and sends nothing to the provider.</small>
+      </div>
+    </form>
+  );
+}

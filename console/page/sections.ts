@@ -1,0 +1,36 @@
+import type { ComponentType } from 'preact';
+import type { Filters } from './address.ts';
+import type { IconName } from './parts/icons.tsx';
+import { SessionEnded } from './parts/session-ended.tsx';
+import type { Viewer } from './viewer.ts';
+import { OperationPage } from './views/operation.tsx';
+import { Operations } from './views/operations.tsx';
+import { Overview } from './views/overview.tsx';
+import { Approvals, Review } from './views/queue.tsx';
+import { RunPage } from './views/run.tsx';
+import { Runs } from './views/runs.tsx';
+import { ToolPage, Tools } from './views/tools.tsx';
+
+export interface Section {
+  /** Its place in the address, and its icon. */
+  name: IconName;
+  label: string;
+  /** The view at `#/NAME`. */
+  List: ComponentType<{ filters: Filters }>;
+  /** The view at `#/NAME/ID`. */
+  One?: ComponentType<{ id: string }>;
+  /** Who has it in their navigation. By default, everyone. */
+  shownTo?(viewer: Viewer): boolean;
+}
+
+export const SECTIONS: Section[] = [
+  { name: 'overview', label: 'Overview', List: Overview },
+  { name: 'approvals', label: 'Approvals', List: Approvals },
+  { name: 'review', label: 'Review', List: Review },
+  { name: 'operations', label: 'Operations', List: Operations, One: OperationPage },
+  { name: 'runs', label: 'Runs', List: Runs, One: RunPage },
+  { name: 'tools', label: 'Tools', List: Tools, One: ToolPage },
+];
+
+/** These stand above every view, and show nothing until they have something to say. */
+export const BANNERS: ComponentType[] = [SessionEnded];
