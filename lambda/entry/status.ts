@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { callGetOperation } from '../engine/call.ts';
-import { listAudit, listOperations } from '../engine/listing.ts';
+import { listAudit, listOperations, listRuns } from '../engine/listing.ts';
 import { operationView } from '../engine/lookup.ts';
 import { awaitOperation } from '../engine/wait.ts';
 import { type LambdaContext, withInvocation } from '../runtime/invocation.ts';
@@ -22,6 +22,7 @@ export function createStatusHandler(runtime: Runtime) {
         const operation = await awaitOperation(request, scope, pathParameter(request, 'id'), preferredWait(request));
         return ok(operationView(operation, scope));
       },
+      'GET /runs': (request) => ok(listRuns(request, request.scope, queryOf(request))),
       'GET /audit': (request) => ok(listAudit(request, request.scope, queryOf(request))),
       'POST /tools/get_operation': async (request) => callReply(await callGetOperation(request, callOf(request))),
     }),

@@ -53,3 +53,15 @@ test('a caller can ask who the deployment takes them for', async () => {
     oauthScopes: ['oncegate:approve'],
   });
 });
+
+test("a user's runs are listed once each, whatever they called, and others' only to those who oversee them", async () => {
+  const gate = await startShop();
+  const idle = await gate.openRun();
+  gate.advance(10);
+  const busy = await gate.openRun();
+  for (const key of ['a', 'b']) await gate.customer.call('create_ticket', { title: key }, { run: busy, key });
+  const runs = async (caller, query = '') => (await caller.get(`/runs${query}`)).body.runs?.map(({ runId }) => runId);
+  expect(await runs(gate.customer)).toEqual([busy, idle]);
+  expect(await runs(gate.approver, `?all=true&id=${idle.slice(0, 12)}`)).toEqual([idle]);
+  expect([await runs(gate.as(NEIGHBOUR)), await runs(gate.as(NEIGHBOUR), '?all=true')]).toEqual([[], undefined]);
+});

@@ -20,6 +20,7 @@ const FIXED: readonly Route[] = [
   { method: 'POST', path: '/tools/get_operation', target: 'status' },
   { method: 'GET', path: '/operations', target: 'status' },
   { method: 'GET', path: '/operations/{id}', target: 'status' },
+  { method: 'GET', path: '/runs', target: 'status' },
   { method: 'GET', path: '/audit', target: 'status' },
   { method: 'GET', path: '/me', target: 'control' },
   { method: 'GET', path: '/tools', target: 'control' },
