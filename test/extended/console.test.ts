@@ -11,7 +11,7 @@ describe('approvals', () => {
     await page.getByRole('link', { name: /Waiting for approval 1/ }).click();
 
     expect(await page.getByRole('article').innerText()).toMatch(
-      /23 h 5\d min left.*user 7 through support-bot.*amountCents\s+1200.*totalCents\s+12000/s,
+      /^Refund \$12.00 of order 42.*23 h 5\d min left.*user 7 through support-bot.*Order total\s+\$120.00.*amountCents\s+1200/s,
     );
     await page.getByRole('button', { name: 'Approve' }).dblclick();
     await see(page, 'It succeeded');
@@ -29,7 +29,7 @@ describe('approvals', () => {
     await page.mouse.up({ clickCount: 2 });
     await press(page, 'Deny…');
     await press(page, 'Deny for good');
-    await see(page, 'It had no effect');
+    await see(page, 'It was denied, and had no effect');
     expect(gate.stripe.ledger().effects).toEqual([]);
   });
 
@@ -62,9 +62,11 @@ describe('approvals', () => {
     await see(page, 'Deny…');
     await tabTo('Deny');
     await page.keyboard.press('Enter');
-    await page.locator('input:focus').waitFor();
-    await page.keyboard.type('Already replaced\n');
-    await see(page, 'It had no effect');
+    await page.locator('textarea:focus').waitFor();
+    await page.keyboard.type('Already replaced');
+    await tabTo('Deny for good');
+    await page.keyboard.press('Enter');
+    await see(page, 'It was denied, and had no effect');
     expect((await gate.customer.get(`/operations/${id}`)).body.message).toContain('denied it: Already replaced');
   });
 
@@ -89,7 +91,7 @@ describe('approvals', () => {
     await gate.approver.post(`/operations/${id}/approve`, { digest });
     await press(page, 'Deny for good');
     await see(page, 'It succeeded');
-    expect(await page.getByRole('alert').innerText()).toContain('It cannot be denied now');
+    expect(await page.getByRole('alert').innerText()).toMatch(/Your denial was not recorded\s+approver approved it/);
   });
 });
 
@@ -127,11 +129,11 @@ test.each([
   await see(page, 'Calls, and what the agent was told');
 
   expect(await page.getByRole('listitem').allInnerTexts()).toEqual([
-    expect.stringMatching(/Step 1\s+find_order\s+Succeeded.*Dropped userId/s),
+    expect.stringMatching(/Step 1\s+find_order\s+Succeeded.*Dropped userId.*userId named someone else/s),
     expect.stringMatching(/create_ticket\s+Succeeded\s+op_/),
     expect.stringMatching(/create_ticket\s+Succeeded\s+Replayed/),
-    expect.stringMatching(/Step 4\s+delete_order\s+Refused.*not_found/s),
-    expect.stringMatching(/list_orders\s+Refused.*budget was used up/s),
+    expect.stringMatching(/Step 4\s+delete_order\s+Refused.*no such tool/s),
+    expect.stringMatching(/list_orders\s+Refused.*budget of calls was used up/s),
   ]);
   await see(page, '4 of 4');
   await page.getByRole('link', { name: /^op_/ }).first().click();
@@ -193,8 +195,7 @@ describe('a tool run by hand', () => {
     expect(operations).toMatchObject([{ userId: STAFF.user, arguments: { title: '42', tags: ['by hand'] } }]);
     expect(operations[0].runId).toBeUndefined();
     await press(page, 'Do it once more, as a new operation');
-    await see(page, 'Do not repeat it');
-    expect(await gate.rows('tickets')).toHaveLength(2);
+    await expect.poll(() => gate.rows('tickets'), { timeout: 20_000 }).toHaveLength(2);
   });
 
   test('happens once when its answer is lost, even across a reload', async () => {
