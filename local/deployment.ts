@@ -18,6 +18,7 @@ import { createGateway, readRequest, writeResponse } from './gateway.ts';
 import { type LocalIssuer, openIssuer } from './issuer.ts';
 import { listen } from './listen.ts';
 import type { Project } from './project.ts';
+import { watchForSlips } from './slips.ts';
 import { ensureTable } from './tables.ts';
 
 export const LOCAL_TABLE = 'oncegate';
@@ -64,6 +65,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const catalog = tools.map(({ entry }) => entry);
   const settings = resolveSettings(project.settings);
   checkRetention(settings, catalog);
+  watchForSlips();
 
   const tables = Object.entries(project.tables ?? {});
   if (project.tables?.[LOCAL_TABLE])

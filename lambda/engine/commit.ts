@@ -5,6 +5,7 @@ import { Problem } from '../model/problem.ts';
 import { contended, expired, unknownOutcome } from '../model/refusals.ts';
 import { beforeDeadline, type Invocation, pause } from '../runtime/invocation.ts';
 import { putChain } from '../storage/chains.ts';
+import { isPassingFault } from '../storage/faults.ts';
 import { decodeRecord, findRecord, putRecord } from '../storage/operations.ts';
 import { checkTransactionSize } from '../storage/sizes.ts';
 import type { StagedWrite } from '../storage/staging.ts';
@@ -64,7 +65,7 @@ export async function commit(invocation: Invocation, previous: Operation | undef
     let record = met && decodeRecord(met, invocation.runtime.now());
     // A key's marker outlives its record, and an unanswered send may have written both.
     if (!met && (answer.doubtful || [...failed.keys()].some((index) => index < own.length))) {
-      record = await findRecord(invocation, operation.scope.tenantId, operation.id);
+      record = await readBack(invocation, operation, answer.doubtful ? MAX_READS : 1);
     }
     if (record && (record.status === 'expired' || record.revision !== previous?.revision)) {
       return { type: 'overtaken', record };
@@ -79,6 +80,20 @@ export async function commit(invocation: Invocation, previous: Operation | undef
     (since) => ({ type: 'unknown', operation, since }),
     (cause: unknown) => ({ type: 'unknown', operation, cause }),
   );
+}
+
+/** Only the invocation that committed an effect's start may send it, so the read that tells it so is worth repeating. */
+const MAX_READS = 5;
+
+async function readBack(invocation: Invocation, { scope, id }: Operation, reads: number) {
+  for (let read = 1; ; read++) {
+    try {
+      return await findRecord(invocation, scope.tenantId, id);
+    } catch (error) {
+      if (read === reads || !isPassingFault(error)) throw error;
+      await pause(invocation, read);
+    }
+  }
 }
 
 /** How often a tool may be run again because what it read has changed. */

@@ -2,7 +2,7 @@ import type { Answer } from '../model/answer.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import { type Decision, denied, type Resolution, resolved, type Withdrawal, withdrawn } from '../model/decision.ts';
 import type { Verdict } from '../model/effect.ts';
-import { cancelIfLapsed, noted, type Operation, settle } from '../model/operation.ts';
+import { cancel, cancelIfLapsed, noted, type Operation, settle } from '../model/operation.ts';
 import { asProblem, outcomeOf, sentence } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { notFound, obstructed, unknownOutcome, wrongDigest, wrongState } from '../model/refusals.ts';
@@ -10,6 +10,7 @@ import { APPROVE_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
 import { fieldErrors } from '../schema/field-errors.ts';
 import { boundedResult } from '../tools/results.ts';
+import { NO_LONGER_FITS, refit } from '../tools/stored-arguments.ts';
 import type { AnyTool, ExternalTool, OperationTool } from '../tools/tool.ts';
 import { close } from './close.ts';
 import { advance, to } from './commit.ts';
@@ -79,7 +80,7 @@ async function withdraw(invocation: Invocation, { userId }: Scope, found: Operat
 /** Starts the operation as its requester. */
 async function approve(invocation: Invocation, by: Scope, found: Operation, digest: string, tool?: OperationTool) {
   const { now } = invocation.runtime;
-  const { operation, changed } = await advance(invocation, found, (current, rejection) => {
+  const { operation, changed } = await advance(invocation, found, async (current, rejection) => {
     const { approval } = current;
     if (!approval || current.decision?.type === 'deny' || current.decision?.type === 'cancel')
       throw wrongState(current, 'approved');
@@ -97,7 +98,9 @@ async function approve(invocation: Invocation, by: Scope, found: Operation, dige
     }
     const entry = { at: now(), event: 'approved', by: by.userId };
     const approved = noted({ ...current, approval: { ...approval, approvedBy: by.userId } }, entry);
-    return startApproved(invocation, tool, policy, approved, rejection);
+    const { operation: fitted, misfit } = await refit(tool, approved);
+    if (misfit) return to(cancel(current, 'cancelled', NO_LONGER_FITS, now()));
+    return startApproved(invocation, tool, policy, fitted, rejection);
   });
 
   const outcome = outcomeOf(changed && tool ? await deliver(invocation, tool, operation) : operation, !changed);
@@ -117,7 +120,7 @@ async function resolve(
   const { now } = invocation.runtime;
   const given = await beforeDeadline(invocation, operatorVerdict(invocation, tool, resolution));
 
-  const closed = await close(invocation, tool, found, (current) => {
+  const closed = await close(invocation, tool, found, async (current) => {
     const closing = resolved(current, by.userId, resolution, now());
     if (!closing) return undefined;
     const verdict = resolution.result === undefined ? (closing.effect.verdict ?? given) : given;
@@ -129,7 +132,10 @@ async function resolve(
         "Its tool's version has changed, and the new one does not list the old under closesVersions.",
       );
     }
-    return { closing, verdict };
+    if (!tool.close || tool.entry.version !== current.toolVersion) return { closing, verdict };
+    const { operation: fitted, misfit } = await refit(tool, closing);
+    if (misfit === 'shape') throw cannotClose(current, `${NO_LONGER_FITS} The tool can migrate them.`);
+    return { closing: fitted, verdict };
   });
 
   if ('operation' in closed) return outcomeOf(closed.operation, !closed.changed);

@@ -1,4 +1,5 @@
 import {
+  backOff,
   closingFailed,
   hold,
   holdsLease,
@@ -14,6 +15,7 @@ import { isStarted, type Operation, type Started } from '../model/operation.ts';
 import { invokerOf, type WorkOrder } from '../runtime/invoker.ts';
 import { getRecord } from '../storage/operations.ts';
 import type { ToolInvocation } from '../tools/context.ts';
+import { NO_LONGER_FITS, refit } from '../tools/stored-arguments.ts';
 import { type AnyTool, type ExternalTool, termsOf } from '../tools/tool.ts';
 import { isSendHeld } from './checkpoint.ts';
 import { close } from './close.ts';
@@ -45,6 +47,7 @@ export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: W
   const record = await getRecord(invocation, order.tenantId, order.operationId);
   if (!record || record.status === 'expired' || record.tool !== tool.name) return;
   const attemptId = runtime.randomId();
+  let worker: ExternalTool | undefined;
 
   // 1. Take the lease. The checkpoint is asked first, so that a hold costs no attempt.
   const { operation } = await advance(invocation, record, async (current) => {
@@ -54,12 +57,18 @@ export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: W
       return to(toReview(current, 'Its tool has changed since it started.', now));
     }
     if (keepsKillingWorkers(current)) return to(toReview(current, 'Its workers keep dying.', now));
-    const terms = termsOf(tool);
-    const leased = lease(current, terms, attemptId, now);
-    const held = maySend(leased, terms, now) && (await isSendHeld(invocation, tool, current));
-    return to(held ? hold(current, terms, attemptId, now) : leased);
+    const { operation: fitted, misfit } = await refit(tool, current);
+    const { verdict, exposure } = fitted.effect;
+    if (misfit === 'shape' || (misfit && !verdict && exposure === 'none'))
+      return to(toReview(current, NO_LONGER_FITS, now));
+    // What the schema no longer admits can still be looked up and closed, but is not sent again.
+    worker = misfit ? { ...tool, provider: { keyLifetimeSeconds: false } } : tool;
+    const terms = termsOf(worker);
+    const leased = lease(fitted, terms, attemptId, now);
+    const held = maySend(leased, terms, now) && (await isSendHeld(invocation, tool, fitted));
+    return to(held ? hold(fitted, terms, attemptId, now) : leased);
   });
-  if (tool.kind === 'external' && holdsLease(operation, attemptId)) await attempt(invocation, tool, operation);
+  if (worker && holdsLease(operation, attemptId)) await attempt(invocation, worker, operation);
 }
 
 async function attempt(invocation: ToolInvocation, tool: ExternalTool, leased: Started): Promise<Operation> {
@@ -117,12 +126,12 @@ async function record(invocation: ToolInvocation, tool: ExternalTool, leased: St
   );
   if ('operation' in closed) return closed;
 
-  // 6. If they fail, the verdict is stored alone, so that the next worker only closes.
+  // 6. If they fail, the verdict is stored alone, so that the next worker only closes. An outage is not held against them.
   runtime.log.error('The closing writes failed', { tool: tool.name, operationId: leased.id, error: closed.cause });
   const why = closed.rejection ?? closed.cause;
   return advance(
     invocation,
     leased,
-    learn((next) => to(closingFailed(next, why, runtime.now()))),
+    learn((next) => to(closed.passing ? backOff(next, runtime.now()) : closingFailed(next, why, runtime.now()))),
   );
 }

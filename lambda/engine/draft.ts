@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Args } from '../model/call.ts';
 import { digestOf } from '../model/digest.ts';
 import { jsonBytes, storable } from '../model/json.ts';
 import { PREPARED_SECONDS, type Prepared, type Via } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
+import { hasBinding } from '../model/run.ts';
 import { beforeDeadline } from '../runtime/invocation.ts';
 import type { Arguments } from '../tools/arguments.ts';
 import { inContext } from '../tools/context.ts';
@@ -25,6 +27,10 @@ function inputOf({ sent, parsed }: Arguments): Args {
   }
   return input;
 }
+
+/** A third copy, so only where it is needed to judge the arguments again, and there is room. */
+const givenFor = ({ given }: Arguments, input: Args) =>
+  isDeepStrictEqual(given, input) || jsonBytes([given, input]) > MAX_STORED_ARGUMENT_BYTES ? undefined : given;
 
 export async function draftOperation({ invocation, tool, origin, args }: Placing, via: Via): Promise<Draft> {
   const input = inputOf(args);
@@ -49,15 +55,34 @@ export async function draftOperation({ invocation, tool, origin, args }: Placing
     expiresAt: now + PREPARED_SECONDS * 1000,
     revision: '',
     history: [],
-    work: { input, bindings: origin.bindings, chains: [] },
+    work: { input, given: givenFor(args, input), bindings: origin.bindings, chains: [] },
   };
 }
 
-/** A prepared operation runs with the arguments that it stored, and the powers of the token that executes it. */
-export function forExecutor({ tool, origin: { scope, runId }, args }: Placing, prepared: Prepared): Prepared {
-  const input = { ...prepared.work.input };
+/** A prepared operation runs with the arguments that it stored, and within the token and the run that execute it. */
+export function forExecutor({ tool, origin, args }: Placing, prepared: Prepared): Prepared {
+  const { work } = prepared;
+  const clash = Object.keys(work.bindings).find(
+    (name) =>
+      hasBinding(work.bindings, name) &&
+      hasBinding(origin.bindings, name) &&
+      !isDeepStrictEqual(work.bindings[name], origin.bindings[name]),
+  );
+  if (clash !== undefined) {
+    throw new Problem(
+      'forbidden',
+      `This operation was prepared with another ${clash} than this run has. Nothing was done.`,
+    );
+  }
+  const input = { ...work.input };
   for (const [field, from] of Object.entries(tool.inject ?? {})) {
     if (from === 'roles' || from === 'agentId') input[field] = inputOf(args)[field];
   }
-  return { ...prepared, scope, runId: prepared.runId ?? runId, work: { ...prepared.work, input } };
+  const bindings = { ...work.bindings, ...origin.bindings };
+  return {
+    ...prepared,
+    scope: origin.scope,
+    runId: prepared.runId ?? origin.runId,
+    work: { ...work, input, bindings },
+  };
 }

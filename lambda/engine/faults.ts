@@ -2,7 +2,7 @@ import { type Answer, fieldsOf, type ProblemFields } from '../model/answer.ts';
 import { isFault, Problem } from '../model/problem.ts';
 import { type Invocation, OUT_OF_TIME } from '../runtime/invocation.ts';
 import { clip } from '../schema/clip.ts';
-import { isPassingFault } from '../storage/table.ts';
+import { isPassingFault, refusedValue } from '../storage/faults.ts';
 import { Rejected, UpstreamFailure } from '../tools/errors.ts';
 
 function classify(error: unknown, outOfTime: boolean): Problem {
@@ -17,6 +17,8 @@ function classify(error: unknown, outOfTime: boolean): Problem {
   }
   if (isPassingFault(error))
     return new Problem('unavailable', 'The service is busy. This call had no effect; send it again.');
+  const refused = error instanceof Error && refusedValue(error);
+  if (refused) return refused;
   return new Problem(
     'tool_error',
     'This call failed on an internal error and had no effect. Tell the user; do not keep retrying.',
@@ -24,15 +26,14 @@ function classify(error: unknown, outOfTime: boolean): Problem {
 }
 
 /** Whether the same work may well succeed later, or already has. */
-export const isPassing = (error: unknown) =>
-  error instanceof Problem && (error.code === 'unavailable' || error.code === 'unknown_outcome');
+export const isPassing = (error: unknown) => ['unavailable', 'unknown_outcome'].includes(classify(error, false).code);
 
 /** What the caller is told about an error. Stacks and other systems' words go to the log, and no further. */
 export function problemFor({ runtime, signal }: Invocation, error: unknown): ProblemFields {
   const problem = classify(error, signal.aborted);
   const { code, details, cause } = problem;
   if (isFault(code) || cause) {
-    const origin = code === 'unknown_outcome' ? cause : error;
+    const origin = code === 'unknown_outcome' || code === 'conflict' ? cause : error;
     runtime.log.error('A request failed', { code, operationId: details.operationId, error: origin });
   }
   if (isFault(code)) runtime.measure(code === 'unknown_outcome' ? { UnknownOutcomes: 1 } : { Faults: 1 });

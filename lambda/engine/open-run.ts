@@ -16,6 +16,8 @@ import { createRun, getRun } from '../storage/runs.ts';
 /** Every charge rewrites the run's item, and DynamoDB bills by its size. */
 const MAX_BINDINGS_BYTES = 4_096;
 
+const BUDGETS = ['calls', 'steps', 'seconds', 'outputBytes'] as const;
+
 const count = z.int().positive().optional();
 const values = z.record(z.string(), z.unknown());
 const Opening = z.strictObject({
@@ -78,6 +80,11 @@ export async function openRun(invocation: Invocation, scope: Scope, fields: Args
   if (!isDeepStrictEqual(powersOf(run), powersOf(fresh))) {
     const message =
       'This requestId already has a run with other tools or bindings. Send the same ones, or use a new requestId.';
+    throw new Problem('conflict', message, { next: 'fix_arguments' });
+  }
+  const larger = BUDGETS.find((name) => budget[name] !== undefined && fresh.budget[name] > run.budget[name]);
+  if (larger) {
+    const message = `This requestId already has a run, whose budget of ${run.budget[larger]} ${larger} cannot grow. Use a new requestId for more.`;
     throw new Problem('conflict', message, { next: 'fix_arguments' });
   }
   return { runId: run.id, promptSection: promptSection(prompt), expiresAt: isoTime(run.expiresAt), budget: run.budget };

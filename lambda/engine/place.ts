@@ -1,10 +1,11 @@
 import type { Intent } from '../model/call.ts';
 import { type Chain, currentWindow, emptyChain, hasLapsed } from '../model/chain.ts';
-import { idForRequest, isOperationId } from '../model/ids.ts';
+import { idForRequest, isOperationId, windowEpoch } from '../model/ids.ts';
 import type { Recorded } from '../model/operation.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { getRunChains, getSubject, getWindowChain } from '../storage/chains.ts';
+import { retentionMs } from '../storage/layout.ts';
 import { findRecord, getRecord } from '../storage/operations.ts';
 import type { Arguments } from '../tools/arguments.ts';
 import type { Origin, ToolInvocation } from '../tools/context.ts';
@@ -43,18 +44,18 @@ export interface Place {
   record?: Recorded;
 }
 
+const DAY_MS = 86_400_000;
+
 /** `runChains` saves a read, where they are known already. */
 export async function locate(call: Placing, subject: string, runChains?: Chain[]): Promise<Place> {
   const { invocation, tool, args, intent } = call;
   const { runtime } = invocation;
   const { scope } = call.origin;
-  const window = async () =>
-    currentWindow(
-      await getWindowChain(invocation, scope, tool.name, subject),
-      subject,
-      runtime.randomId(),
-      runtime.now(),
-    );
+  const window = async () => {
+    const stored = await getWindowChain(invocation, scope, tool.name, subject);
+    const period = Math.floor(runtime.now() / Math.min(retentionMs(runtime.settings), DAY_MS));
+    return currentWindow(stored, subject, windowEpoch(subject, stored?.revision ?? period), runtime.now());
+  };
 
   if (intent.via === 'window') {
     const [own, former] = await Promise.all([window(), getSubject(invocation, scope, tool.name, args.digest)]);

@@ -18,7 +18,9 @@ import { visibleOperation } from './lookup.ts';
 import { runFor } from './tool-code.ts';
 
 type Policy = ApprovalPolicy<Record<string, unknown>>;
-type State = Preview['state'];
+type State = NonNullable<Preview['state']>;
+
+const STATELESS: State = { version: '' };
 
 /** Runs the tool's preview as the requester. */
 export async function makePreview(
@@ -26,9 +28,11 @@ export async function makePreview(
   policy: Policy,
   operation: Unstarted,
 ): Promise<{ shown: Shown; state: State }> {
-  const { state, preview, ...words } = await runFor(invocation, operation, {}, (args, context) =>
-    policy.preview(args, context),
-  );
+  const {
+    state = STATELESS,
+    preview,
+    ...words
+  } = await runFor(invocation, operation, {}, (args, context) => policy.preview(args, context));
   return { shown: bounded({ ...checkedWords(words), preview }, MAX_PREVIEW_BYTES, 'The preview'), state };
 }
 

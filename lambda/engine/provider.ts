@@ -1,7 +1,8 @@
 import type { Evidence } from '../model/evidence.ts';
 import type { Started } from '../model/operation.ts';
 import type { ProviderAnswer } from '../model/provider-answer.ts';
-import type { ToolInvocation } from '../tools/context.ts';
+import { NotAwaited, type ToolInvocation } from '../tools/context.ts';
+import { Rejected } from '../tools/errors.ts';
 import { boundedResult } from '../tools/results.ts';
 import type { ExternalTool } from '../tools/tool.ts';
 import { runFor } from './tool-code.ts';
@@ -11,6 +12,7 @@ const CLOSING_MS = 1_000;
 /** A request with less time than this would most likely only make the outcome unknown. */
 const LEAST_REQUEST_MS = 250;
 const MAX_REFERENCE_LENGTH = 1_000;
+const HOW_TO_REFUSE = "To say that the provider said no, return { status: 'refused', reason }.";
 
 /** How long a request may take under this lease, or nothing if that is too little to begin one. */
 export function timeForProvider(invocation: ToolInvocation, { effect }: Started): number | undefined {
@@ -29,7 +31,7 @@ async function checked(tool: ExternalTool, answer: ProviderAnswer<unknown> | und
     case 'unknown':
       return { status: answer.status, detail: answer.detail };
     default:
-      throw new Error('The answer has no known status.');
+      throw new Error(`The answer's status is not succeeded, pending, refused or unknown. ${HOW_TO_REFUSE}`);
   }
 }
 
@@ -52,6 +54,13 @@ export function askProvider(
     { reservation: structuredClone(reservation), reference },
     (args, context) => tool[from]?.(args, context),
   )
+    .catch((error: unknown) => {
+      if (error instanceof Rejected) throw new Error(`Rejected means nothing here. ${HOW_TO_REFUSE}`, { cause: error });
+      if (!(error instanceof NotAwaited)) throw error;
+      // The request has gone out, so its answer stands.
+      runtime.log.error(error.message, { tool: tool.name, operationId: operation.id });
+      return error.value as ProviderAnswer<unknown> | undefined;
+    })
     .then((answer) => {
       if (answer?.status === 'refused' && answer.cause !== undefined)
         runtime.log.warn(`The ${from} was refused`, {

@@ -24,5 +24,5 @@ export function stageFor<Extra extends object, T>(
   extra: Extra,
   code: (args: Args, context: WriteContext & Extra) => Awaitable<T>,
 ): Promise<{ value: T; writes: StagedWrite[] }> {
-  return staging(invocation.runtime.storage, (tx) => runFor(invocation, operation, { tx, ...extra }, code));
+  return staging(invocation.runtime, (tx) => runFor(invocation, operation, { tx, ...extra }, code));
 }

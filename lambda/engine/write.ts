@@ -5,6 +5,7 @@ import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
 import { beforeDeadline } from '../runtime/invocation.ts';
 import { putSubject } from '../storage/chains.ts';
 import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
+import { cancelIfUnfit, refit } from '../tools/stored-arguments.ts';
 import type { Account } from './account.ts';
 import { advance, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
@@ -33,7 +34,8 @@ export async function write(call: WriteCall): Promise<Outcome> {
     if (stored && stored.status !== 'prepared') return { type: 'unchanged', operation: stored };
 
     // 2. Find the id that the call has, and the chains of earlier operations on its subject.
-    const drafting = async () => (stored ? forExecutor(call, stored) : draftOperation(call, intent.via));
+    const drafting = async () =>
+      stored ? forExecutor(call, (await refit(tool, stored)).operation) : draftOperation(call, intent.via);
     const draft = await drafting().catch((error) => replayOrThrow(error, findEarlier(call)));
     if ('record' in draft) return draft;
     const place = await locate(call, draft.subject, first ? known.runChains : undefined);
@@ -86,11 +88,13 @@ export async function prepare(call: WriteCall): Promise<Outcome> {
 
 /** The operation that a call has met, if it is the same call. One that can no longer start is cancelled here. */
 async function standing({ invocation, tool, args }: WriteCall, record: Recorded): Promise<Operation> {
+  const { now } = invocation.runtime;
   if (record.status === 'expired') throw expired(record.id);
   if (record.tool !== tool.name || record.digest !== args.digest) throw keyMismatch(record);
-  const { operation } = await advance(invocation, record, (current) =>
-    isUnstarted(current) ? to(cancelIfLapsed(current, tool.entry.version, invocation.runtime.now())) : undefined,
-  );
+  const { operation } = await advance(invocation, record, async (current) => {
+    if (!isUnstarted(current)) return undefined;
+    return to(cancelIfLapsed(current, tool.entry.version, now()) ?? (await cancelIfUnfit(tool, current, now())));
+  });
   return operation;
 }
 

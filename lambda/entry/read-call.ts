@@ -15,6 +15,8 @@ export interface CallSource {
   body: Buffer;
   /** It throws a `Problem` for a field that it cannot read. */
   field(name: CallField): string | undefined;
+  /** What else the transport could not read. */
+  problem?: Problem;
 }
 
 /** A field's one value, however many times it was sent. */
@@ -31,8 +33,8 @@ function roundOf(sent: string | undefined): number | undefined {
 }
 
 /** Reads as much of a call as can be read. The rest is left for the engine to refuse, once it has charged the call. */
-export function readCall({ scope, body, field }: CallSource, limits: Limits): Call {
-  const problems: Problem[] = [];
+export function readCall({ scope, body, field, problem }: CallSource, limits: Limits): Call {
+  const problems = problem ? [problem] : [];
   function leniently<T>(read: () => T): T | undefined {
     try {
       return read();

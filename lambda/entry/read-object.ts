@@ -1,7 +1,9 @@
 import type { Args } from '../model/call.ts';
 import { Problem } from '../model/problem.ts';
 import type { Limits } from '../runtime/settings.ts';
+import { clip } from '../schema/clip.ts';
 import { MAX_DEPTH, tooDeep } from '../schema/depth.ts';
+import { isInexact, isLong, replaceNumbers } from '../schema/long-numbers.ts';
 
 /** The body as text, within the size limit. */
 function bodyText(bytes: Buffer, limit: number): string {
@@ -23,9 +25,19 @@ function parseJson(text: string): unknown {
   }
 }
 
+/** For a body with no schema to refuse a number that has been rounded. */
+export function refuseLongNumbers(json: string): void {
+  replaceNumbers(json, (literal) => {
+    if (!isLong(literal) || !isInexact(literal)) return literal;
+    throw new Problem('invalid_request', `The number ${clip(literal, 40)} would lose digits. Send it as a string.`);
+  });
+}
+
 /** A JSON body as an object, within the limits. Models also send nothing, null, or the object inside a string. */
-export function readObject(bytes: Buffer, { bodyBytes }: Limits): Args {
-  const sent = parseJson(bodyText(bytes, bodyBytes));
+export function readObject(bytes: Buffer, { bodyBytes }: Limits, check?: (json: string) => void): Args {
+  const text = bodyText(bytes, bodyBytes);
+  const sent = parseJson(text);
+  check?.(typeof sent === 'string' ? sent : text);
   const value = (typeof sent === 'string' ? parseJson(sent) : sent) ?? {};
   if (tooDeep(value)) {
     throw new Problem('too_large', `The JSON is nested too deeply: the limit is ${MAX_DEPTH} levels.`);

@@ -41,6 +41,13 @@ export function intentOf({ scope, key, operationId, runId }: Call): Intent {
 /** A key may be bare, or a quoted string as the IETF draft writes it. */
 export function parseKey(sent: string): string {
   const key = /^"(.*)"$/.exec(sent)?.[1]?.replaceAll(/\\(["\\])/g, '$1') ?? sent;
+  // A gateway turns each byte that is not UTF-8 into the same character, and so two keys into one.
+  if (/[\ufffd\p{Surrogate}]/u.test(key)) {
+    throw new Problem(
+      'invalid_request',
+      'The Idempotency-Key cannot be read exactly. Use ASCII, or percent-encode it.',
+    );
+  }
   if (key.length >= 1 && key.length <= 255) return key;
   throw new Problem('invalid_request', 'An Idempotency-Key must be 1 to 255 characters long.');
 }

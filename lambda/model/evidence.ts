@@ -42,7 +42,10 @@ export function withEvidence<T extends Operation>(operation: T, evidence: Eviden
   const verdict = effect.verdict?.status === 'succeeded' ? effect.verdict : (found ?? effect.verdict);
   return withEffect(recorded, {
     verdict,
-    ...(found && { dueAt: effect.dueAt ?? at }),
+    // With nobody at work on it, there is no reason left to wait.
+    ...(found && !effect.verdict && !effect.attemptId
+      ? { dueAt: at, heldUntil: at }
+      : found && { dueAt: effect.dueAt ?? at }),
     ...(evidence.status === 'pending' && { exposure: 'pending', reference: evidence.reference ?? effect.reference }),
   }) as T;
 }

@@ -10,7 +10,7 @@ export const isOperationId = (text: string) => /^op_[0-9a-f]{32}$/.test(text);
 /** Independent of tool and arguments, so that reusing a key for something else meets the first record. */
 export const idForKey = ({ tenantId, userId }: Owner, key: string) => derive('key', tenantId, userId, key);
 
-/** The epoch is a run's id, or a window's random one. The digest already fixes the subject. */
+/** The epoch is a run's id, or a window's. The digest already fixes the subject. */
 export function idForRequest(
   { tenantId, userId }: Owner,
   tool: string,
@@ -19,3 +19,10 @@ export function idForRequest(
 ) {
   return derive('chain', tenantId, userId, tool, epoch, request.repeatOf ?? null, request.digest);
 }
+
+/**
+ * The epoch of a window that is about to open. It is derived, so that a retry has the id that a 504 named, though
+ * nothing was stored. `after` must never recur: the revision of the lapsed chain, or a period shorter than the retention.
+ */
+export const windowEpoch = (subject: string, after: string | number) =>
+  digestOf(['window', subject, after]).slice(0, 32);

@@ -53,6 +53,8 @@ interface Facts {
 /** What finishing the operation takes. It is dropped when the operation settles. */
 interface Work {
   input: Args;
+  /** What the schema made `input` from, where that differs. */
+  given?: Args;
   bindings: Record<string, unknown>;
   /** The chains that wait on this operation. Nothing else can change them until it settles. */
   chains: Chain[];

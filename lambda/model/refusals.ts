@@ -70,7 +70,13 @@ export const wrongState = (operation: Operation, verb: string) =>
 export const wrongDigest = (operation: Operation) =>
   conflictWith(operation, "That digest is not this operation's. Read the operation again, and approve what it shows.");
 
+const ALWAYS_FALSE =
+  'A condition failed on every pass. If nothing else was writing, it can never hold: correct it, or give it orReject.';
+
 export const contended = () =>
-  new Problem('conflict', 'The data kept changing while this call ran, so nothing was done. Send it again.', {
-    next: 'retry',
-  });
+  new Problem(
+    'conflict',
+    'The data kept changing while this call ran, so nothing was done. Send it again.',
+    { next: 'retry' },
+    { cause: new Error(ALWAYS_FALSE) },
+  );

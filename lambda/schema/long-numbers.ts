@@ -32,3 +32,6 @@ export const replaceNumbers = (json: string, replace: (literal: string) => strin
 
 export const quoteLongNumbers = (json: string) =>
   replaceNumbers(json, (literal) => (isLong(literal) ? `"${literal}"` : literal));
+
+/** Whether reading this number gives one with other digits. */
+export const isInexact = (literal: string) => significant(literal) !== significant(String(Number(literal)));

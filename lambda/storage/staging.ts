@@ -3,6 +3,7 @@ import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { TransactWriteCommandInput } from '@aws-sdk/lib-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
 import type { Storage } from '../runtime/dynamodb.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { businessTable, type Item } from './table.ts';
 
 type Actions = Required<NonNullable<TransactWriteCommandInput['TransactItems']>[number]>;
@@ -50,13 +51,15 @@ function toAction(storage: Storage, name: keyof Actions, input: Action<keyof Act
 
 /** Gives `code` a transaction, and returns its value with what it staged. */
 export async function staging<T>(
-  storage: Storage,
+  { storage, log }: Runtime,
   code: (tx: Transaction) => Promise<T>,
 ): Promise<{ value: T; writes: StagedWrite[] }> {
   const writes: StagedWrite[] = [];
   let open = true;
   const stager = (name: keyof Actions) => (input: Action<keyof Actions>, options?: StageOptions) => {
-    if (!open) throw new Error('A write was staged after the tool returned. Await everything that uses tx.');
+    // Nobody awaits such code, so throwing would only end the process.
+    if (!open)
+      return log.error('A write was staged after the tool returned, and is dropped. Await everything that uses tx');
     writes.push({ action: toAction(storage, name, input), orReject: options?.orReject });
   };
   const tx = {

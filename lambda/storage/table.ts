@@ -43,19 +43,3 @@ export async function* queryItems(invocation: Invocation, query: Omit<QueryComma
     after = page.LastEvaluatedKey;
   } while (after);
 }
-
-const PASSING = new Set([
-  'ThrottlingException',
-  'ProvisionedThroughputExceededException',
-  'RequestLimitExceeded',
-  'TransactionConflictException',
-]);
-
-/** DynamoDB turned the request down for now, and did nothing. */
-export const isBusy = (error: unknown) => error instanceof Error && PASSING.has(error.name);
-
-/** An AWS request failed in a way that a later one may not: throttling, a server fault or the network. */
-export function isPassingFault(error: unknown): boolean {
-  const metadata = (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata;
-  return isBusy(error) || (metadata !== undefined && (metadata.httpStatusCode ?? 500) >= 500);
-}

@@ -1,11 +1,15 @@
 import { type CancellationReason, type TransactWriteItem, TransactWriteItemsCommand } from '@aws-sdk/client-dynamodb';
 import { Problem } from '../model/problem.ts';
 import { type Invocation, pause } from '../runtime/invocation.ts';
-import { tooLargeToCommit } from './sizes.ts';
-import { type Item, isBusy, send } from './table.ts';
+import { isBusy, isPassingFault, refusedValue } from './faults.ts';
+import { type Item, send } from './table.ts';
 
 /** With the pauses between them, about half a second of contention. */
 const MAX_SENDS = 5;
+/** AWS advises waiting this long for an earlier send that is still in progress. */
+const IN_PROGRESS_MS = 5_000;
+/** Left after that wait, to read the record. */
+const READ_MS = 1_000;
 
 export type Transacted = { doubtful: boolean } & (
   | { type: 'committed' }
@@ -17,11 +21,9 @@ export type Transacted = { doubtful: boolean } & (
 const busy = (cause: unknown) =>
   new Problem('unavailable', 'The database is busy, and this call had no effect. Send it again.', {}, { cause });
 
-function invalid(cause: Error, detail = cause.message): unknown {
-  return /item size.* exceeded|larger than 4 ?MB/i.test(detail)
-    ? tooLargeToCommit('it is over a DynamoDB size limit', cause)
-    : cause;
-}
+const invalid = (cause: Error, detail?: string) => refusedValue(cause, detail) ?? cause;
+
+const isInProgress = (error: unknown) => (error as Error).name === 'TransactionInProgressException';
 
 /** Sorts a failed send into a final answer, a refusal worth another try, or no answer at all. */
 function classify(
@@ -47,7 +49,7 @@ function classify(
       error: invalid(error as Error, reasons.map(({ Code, Message }) => `${Code} ${Message}`).join()),
     };
   }
-  const refused = $metadata?.httpStatusCode === 400 && name !== 'TransactionInProgressException';
+  const refused = $metadata?.httpStatusCode === 400 && !isInProgress(error) && !isPassingFault(error);
   return refused ? { type: 'fault', error: invalid(error as Error) } : 'lost';
 }
 
@@ -63,7 +65,8 @@ export async function transact(
   const { runtime, signal } = invocation;
   let doubtful = false;
   let last: unknown;
-  for (let sends = 1; sends <= MAX_SENDS && !signal.aborted; sends++) {
+  const patientUntil = Math.max(invocation.timeLeft() - IN_PROGRESS_MS, READ_MS);
+  for (let sends = 1; !signal.aborted; sends++) {
     try {
       const command = new TransactWriteItemsCommand({ TransactItems: actions, ClientRequestToken: token });
       await send(invocation, command, runtime.storage.commitClient);
@@ -73,7 +76,8 @@ export async function transact(
       if (typeof answer !== 'string') return { ...answer, doubtful };
       doubtful ||= answer === 'lost';
       last = error;
-      if (sends < MAX_SENDS) await pause(invocation, sends);
+      if (sends >= MAX_SENDS && !(isInProgress(error) && invocation.timeLeft() > patientUntil)) break;
+      await pause(invocation, Math.min(sends, MAX_SENDS));
     }
   }
   return { type: 'fault', error: signal.aborted ? signal.reason : busy(last), doubtful };

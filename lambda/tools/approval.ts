@@ -11,7 +11,8 @@ export interface Preview {
   values?: PreviewValue[];
   /** Any JSON. */
   preview?: unknown;
-  state: {
+  /** Left out, the approval covers the arguments alone, and never goes stale. */
+  state?: {
     /** The approval goes stale when this changes. */
     version: string | number;
     /** Where DynamoDB holds that version. The commit is then conditional on it; otherwise it is checked just before. */

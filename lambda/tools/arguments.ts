@@ -21,6 +21,8 @@ export interface Sent {
   dropped: string[];
   /** One of those that named another user or tenant. */
   foreign?: string;
+  /** What it sent for fields that a binding fills in. */
+  overruled: Args;
   errors: FieldError[];
 }
 
@@ -29,12 +31,19 @@ export interface Arguments {
   sent: Args;
   digest: string;
   repeatOf?: string;
+  /** What the schema was given: what was sent, and what code filled in. */
+  given: Args;
   /** After defaults and transforms; or why they are invalid. */
   parsed: Args | Problem;
 }
 
 /** Enough for any honest call; the names are echoed in the message and stored in the audit. */
 const MAX_DROPPED = 10;
+
+const asText = (value: unknown) => (typeof value === 'string' ? value.trim() : JSON.stringify(value));
+
+/** Whether the model named something other than what code supplies. A blank names nothing. */
+const contradicts = (said: unknown, truth: unknown) => said !== null && ![asText(truth), ''].includes(asText(said));
 
 /** Separates the model's own arguments from those it may not give, and decodes them. */
 export function decodeSent(
@@ -45,6 +54,7 @@ export function decodeSent(
   const declared = tool.argumentSchema.properties ?? {};
   const kept: [string, unknown][] = [];
   const dropped: string[] = [];
+  const overruled: Args = {};
   let foreign: string | undefined;
   for (const [name, value] of Object.entries(body)) {
     if (name === 'repeatOf') continue;
@@ -54,9 +64,9 @@ export function decodeSent(
       continue;
     }
     if (dropped.length < MAX_DROPPED) dropped.push(clip(name, 40));
-    const claim = !injected && claimedBy(name);
-    const said = typeof value === 'string' ? value.trim() : JSON.stringify(value);
-    if (claim && value !== null && said !== '' && said !== scope[claim]) foreign = clip(name, 40);
+    const from = injected ? tool.inject?.[name] : claimedBy(name);
+    if (typeof from === 'object') overruled[name] = value;
+    if ((from === 'userId' || from === 'tenantId') && contradicts(value, scope[from])) foreign = clip(name, 40);
   }
 
   const { value, errors } = decodeArguments(tool.argumentSchema, Object.fromEntries(kept));
@@ -68,7 +78,7 @@ export function decodeSent(
       message: "Leave it out, or give an earlier call's operationId, which starts with op_.",
     });
   }
-  return { value, digest: digestOf(value), repeatOf, dropped, foreign, errors };
+  return { value, digest: digestOf(value), repeatOf, dropped, foreign, overruled, errors };
 }
 
 /** The model can do nothing about a value that code supplied, and must not be shown it. */
@@ -113,16 +123,22 @@ export async function completeArguments(tool: AnyTool, sent: Sent, { scope, bind
     throw new Problem('forbidden', message);
   }
   const bound = fromBindings(tool, bindings);
-  for (const field of tool.bound ?? []) {
-    if (Object.hasOwn(sent.value, field) && digestOf(sent.value[field]) !== digestOf(bound[field])) {
-      const message = `${field} is fixed for this run, and the value given is a different one. Nothing was done. Leave it out to use the fixed one.`;
-      throw new Problem('forbidden', message, { next: 'fix_arguments' });
-    }
+  const changed =
+    tool.bound?.find(
+      (field) => Object.hasOwn(sent.value, field) && digestOf(sent.value[field]) !== digestOf(bound[field]),
+    ) ??
+    Object.keys(sent.overruled).find(
+      (field) => tool.kind !== 'read' && contradicts(sent.overruled[field], bound[field]),
+    );
+  if (changed) {
+    const message = `${changed} is fixed for this run, and the value given is a different one. Nothing was done. Leave it out to use the fixed one.`;
+    throw new Problem('forbidden', message, { next: 'fix_arguments' });
   }
   const filled = { ...sent.value, ...bound };
   const digest = Object.keys(bound).length > 0 ? digestOf(filled) : sent.digest;
 
-  const input = structuredClone({ ...filled, ...fromScope(tool, scope) });
+  const given = { ...filled, ...fromScope(tool, scope) };
+  const input = structuredClone(given);
   const result = await tool.input.safeParseAsync(input);
   const decoded = new Set(sent.errors.map(({ path }) => path));
   const errors = [
@@ -135,5 +151,5 @@ export async function completeArguments(tool: AnyTool, sent: Sent, { scope, bind
   let parsed: Args | Problem = result.data ?? {};
   if (supplied) parsed = unusable(tool, supplied);
   else if (errors.length > 0) parsed = invalidFields('invalid_arguments', errors);
-  return { sent: sent.value, digest, repeatOf: sent.repeatOf, parsed };
+  return { sent: sent.value, digest, repeatOf: sent.repeatOf, given, parsed };
 }

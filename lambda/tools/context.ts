@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import type { Limits } from '../runtime/settings.ts';
+import type { Telemetry } from '../runtime/telemetry.ts';
 import { businessReader, type Reader } from '../storage/reader.ts';
 import type { Transaction } from '../storage/staging.ts';
 import { openPage, type Page } from './cursors.ts';
@@ -22,6 +23,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Reads the business tables that this tool was given. */
   readonly db: Reader;
+  /** The time in epoch milliseconds. The test gate's clock moves it. */
+  now(): number;
   /** Caps `limit` and opens `cursor`. A cursor works only for the user and tool that it was made for. */
   page<Position = Record<string, unknown>>(args: { limit?: number; cursor?: string }): Page<Position>;
   /** The caller's access token. It throws unless the tool sets `usesToken` and the request is still live. */
@@ -53,7 +56,45 @@ export interface ToolInvocation extends Invocation {
   token?: string;
 }
 
-const current = new AsyncLocalStorage<{ context: ToolContext; live: boolean }>();
+/** One use of a tool's code. */
+export interface Running {
+  tool: string;
+  context: ToolContext;
+  log: Telemetry['log'];
+  live: boolean;
+  /** Reads that have been started, and have not been answered. */
+  reads: number;
+  /** What a promise that the code did not await has thrown. */
+  stray?: unknown;
+}
+
+/** Set while a tool's code runs, and in whatever that code starts. */
+export const current = new AsyncLocalStorage<Running>();
+
+/** A tool's code returned `value` with work still under way, such as a check whose answer it never saw. */
+export class NotAwaited extends Error {
+  override readonly name = 'NotAwaited';
+  readonly value: unknown;
+
+  constructor({ tool, stray }: Running, value: unknown) {
+    super(`${tool} returned without awaiting all that it started. Look for a missing await, or forEach(async …).`, {
+      cause: stray,
+    });
+    this.value = value;
+  }
+}
+
+/** A read that outlives its call never answers. The code that waits for it could only throw, with nobody to catch that. */
+async function counted<T>(call: Running, read: () => Promise<T>): Promise<T> {
+  if (call.live) {
+    call.reads++;
+    const [answer] = await Promise.allSettled([current.exit(read)]);
+    call.reads--;
+    if (call.live && answer.status === 'rejected') throw answer.reason;
+    if (call.live && answer.status === 'fulfilled') return answer.value;
+  }
+  return new Promise(() => {});
+}
 
 /** The context of the call in progress, for code too deep to be handed it. It throws outside a call. */
 export function currentContext(): ToolContext {
@@ -81,10 +122,15 @@ export async function inContext<Extra extends object, T>(
   const { runtime, signal, token } = invocation;
   const { limits } = runtime.settings;
   signal.throwIfAborted();
+  const reader = businessReader(invocation);
   const base: ToolContext = {
     ...frozen({ scope, runId, step, bindings, limits }),
     signal,
-    db: businessReader(invocation),
+    db: Object.freeze<Reader>({
+      get: (input) => counted(call, () => reader.get(input)),
+      query: (input) => counted(call, () => reader.query(input)),
+    }),
+    now: runtime.now,
     page: (args) => openPage({ secret: runtime.cursorKey, scope, listing: tool, pageSize: limits.pageSize }, args),
     bearerToken() {
       if (!token || !call.live) throw new Error("The caller's token needs usesToken, and a live request.");
@@ -92,9 +138,11 @@ export async function inContext<Extra extends object, T>(
     },
   };
   const context = Object.freeze({ ...base, ...extra });
-  const call = { context, live: true };
+  const call: Running = { tool, context, log: runtime.log, live: true, reads: 0 };
   try {
-    return await current.run(call, code, context);
+    const value = await current.run(call, code, context);
+    if (call.reads > 0 || 'stray' in call) throw new NotAwaited(call, value);
+    return value;
   } finally {
     call.live = false;
   }

@@ -29,7 +29,7 @@ export interface Definition<
   requires?: { scopes?: readonly string[]; roles?: readonly string[] };
   /** Arguments fixed by the run's binding of the same name: filled in if omitted, refused if different. */
   bound?: readonly Bound[];
-  /** Input fields that code fills in. The model never sees them, and whatever it sends for them is overwritten. */
+  /** Input fields that code fills in. The model never sees them, and a write that names another value for one is refused. */
   inject?: Record<Injected, Injection>;
   /** Names the outside source of this tool's results, which are then marked as untrusted. */
   source?: string;
@@ -58,6 +58,11 @@ export interface OperationBehaviour<Args> {
    * cancelled, and started ones go to review. Default `'1'`.
    */
   version?: string;
+  /**
+   * Turns the arguments of stored work that no longer fit `input` into ones that do, as after a field was renamed. They
+   * are as the schema was given them, injected fields included. Without it, such work is cancelled or goes to review.
+   */
+  migrate?(stored: Record<string, unknown>): Record<string, unknown>;
 }
 
 export interface WriteBehaviour<Args, Result> extends OperationBehaviour<Args> {

@@ -27,6 +27,7 @@ const OPERATION: KnownKeys<OperationBehaviour<unknown>> = {
   subject: true,
   approval: { when: true, preview: true, expiresInSeconds: true, allowSelfApproval: true },
   version: true,
+  migrate: true,
 };
 
 const READ: KnownKeys<ReadDefinition> = { ...COMMON, kind: true, run: true };

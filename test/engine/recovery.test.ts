@@ -60,7 +60,7 @@ test('with a lookup and no keys, it is asked about but never sent again', async 
 test('after an unknown attempt, only a final refusal fails the operation', async () => {
   const refused = { status: 'refused', reason: 'No' };
   const gate = await started(
-    sender({ ...KEYS, ...scripted({ status: 'unknown' }, refused, { ...refused, final: true }) }),
+    sender({ ...KEYS, send: scripted({ status: 'unknown' }, refused, { ...refused, final: true }).send }),
   );
   await gate.drain(1);
   expect((await gate.lookUp()).status).toBe('processing');
@@ -122,7 +122,7 @@ test.each([
 test('a resolve whose commit may still land is not reported as having changed nothing', async () => {
   const exists = { TableName: 'things', Key: { id: 'x' }, ConditionExpression: 'attribute_exists(id)' };
   const close = (_, { tx }) => tx.check(exists, { orReject: 'There is no x.' });
-  const gate = await started(sender({ ...scripted({ status: 'unknown' }), close }));
+  const gate = await started(sender({ send: scripted({ status: 'unknown' }).send, close }));
   const resolve = async () => (await gate.operator.post(`${gate.path}/resolve`, { status: 'failed', note: 'n' })).body;
   expect(await resolve()).toMatchObject({ code: 'conflict', message: expect.stringContaining('There is no x.') });
   gate.network.on('TransactWriteItems', faults.dropRequest);
@@ -145,7 +145,7 @@ test.each([
 });
 
 test('work that no worker ever takes up goes to review', async () => {
-  const gate = await started(sender({ ...KEYS, ...scripted({ status: 'unknown' }) }));
+  const gate = await started(sender({ ...KEYS, send: scripted({ status: 'unknown' }).send }));
   gate.timeouts.send = 0;
   await gate.drain(6);
   expect((await gate.lookUp()).history.at(-1)).toMatchObject({
@@ -170,12 +170,12 @@ test('the sweeper pages through the backlog, and one bad record does not block t
   gate.advance(DAY);
   await gate.sweep();
   expect((await gate.rows('oncegate')).filter(({ status }) => status === 'cancelled')).toHaveLength(79);
-  expect(gate.metrics).toContainEqual({ SweepFailures: 1 });
+  expect(gate.metrics).toContainEqual({ UnreadableRecords: 1 });
 });
 
 test('the sweeper reports how many are in review, and the age of the oldest in progress', async () => {
   const pending = sender({ name: 'slow', send: () => ({ status: 'pending' }), lookup: () => ({ status: 'pending' }) });
-  const gate = await startGate(projectOf([sender(scripted({ status: 'unknown' })), pending]));
+  const gate = await startGate(projectOf([sender({ send: scripted({ status: 'unknown' }).send }), pending]));
   for (const tenant of ['1', '2']) await gate.as({ tenant, user: '1' }).call('send');
   await gate.customer.call('slow');
   await gate.customer.call('slow');
@@ -211,7 +211,7 @@ test('an answer that cannot be stored is logged, and workers that keep dying end
 
 test("resolving runs a new version's close on an old version's arguments only if it says that it can", async () => {
   const close = (_, { tx, version }) => tx.put({ TableName: 'things', Item: { id: version } });
-  const before = await started(sender({ close, ...scripted({ status: 'unknown' }) }));
+  const before = await started(sender({ close, send: scripted({ status: 'unknown' }).send }));
   const after = await startGate(projectOf([sender({ close, version: '2' })]), { redeploys: before });
   expect((await after.operator.post(`${before.path}/resolve`, { status: 'failed', note: 'n' })).body.message).toContain(
     'version has changed',

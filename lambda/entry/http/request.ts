@@ -3,7 +3,7 @@ import type { Args, Call } from '../../model/call.ts';
 import type { Scope } from '../../model/scope.ts';
 import type { Invocation } from '../../runtime/invocation.ts';
 import { readCall, soleValue } from '../read-call.ts';
-import { readObject } from '../read-object.ts';
+import { readObject, refuseLongNumbers } from '../read-object.ts';
 
 /** An invocation that answers an authenticated HTTP request. */
 export interface Request extends Invocation {
@@ -26,7 +26,8 @@ export const rawBody = (event: APIGatewayProxyEvent) =>
   Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
 
 /** The body as an object, whatever its content type. */
-export const bodyObject = (request: Request) => readObject(rawBody(request.event), request.runtime.settings.limits);
+export const bodyObject = (request: Request) =>
+  readObject(rawBody(request.event), request.runtime.settings.limits, refuseLongNumbers);
 
 export const queryOf = ({ event }: Request): Args => event.queryStringParameters ?? {};
 

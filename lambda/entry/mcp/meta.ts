@@ -3,23 +3,27 @@ import { clip } from '../../schema/clip.ts';
 import { headerValues, type Request } from '../http/request.ts';
 import { type CallField, type CallSource, soleValue } from '../read-call.ts';
 
+export const KEY_IN_META = 'oncegate/idempotency-key';
+
 /** The `_meta` key that can stand in for each header. */
 const META_KEYS: Partial<Record<CallField, string>> = {
   'oncegate-run': 'oncegate/run',
   'oncegate-step': 'oncegate/step',
   'oncegate-operation': 'oncegate/operation',
-  'idempotency-key': 'oncegate/idempotency-key',
+  'idempotency-key': KEY_IN_META,
 };
+
+/** Ignored, a misspelt key would leave a retry unprotected, and a misspelt run would leave its limits behind. */
+export function strayKey(meta: Record<string, unknown> = {}): Problem | undefined {
+  const known = Object.values(META_KEYS);
+  const stray = Object.keys(meta).find((key) => /^oncegate\b/i.test(key) && !known.includes(key));
+  if (!stray) return undefined;
+  const message = `Unknown _meta key ${JSON.stringify(clip(stray, 64))}. Nothing was done. Use ${known.join(', ')}.`;
+  return new Problem('invalid_request', message);
+}
 
 /** Reads a call's fields from the headers and from `_meta`. One that the two give differently cannot be read. */
 export function fieldsFrom({ event }: Request, meta: Record<string, unknown> = {}): CallSource['field'] {
-  // Ignored, a misspelt key would leave a retry unprotected, and a misspelt run would leave its limits behind.
-  const known = Object.values(META_KEYS);
-  const stray = Object.keys(meta).find((key) => /^oncegate\b/i.test(key) && !known.includes(key));
-  if (stray) {
-    const message = `Unknown _meta key ${JSON.stringify(clip(stray, 64))}. Nothing was done. Use ${known.join(', ')}.`;
-    throw new Problem('invalid_request', message);
-  }
   return (name) => {
     const key = META_KEYS[name];
     const given = key && meta[key];

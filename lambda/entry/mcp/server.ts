@@ -4,7 +4,6 @@ import { problemFor } from '../../engine/faults.ts';
 import { forwardCall } from '../../engine/forward.ts';
 import { toolsFor } from '../../engine/tool-list.ts';
 import type { ProblemFields } from '../../model/answer.ts';
-import type { Call } from '../../model/call.ts';
 import { type CatalogEntry, GET_OPERATION } from '../../model/catalog.ts';
 import { isFault } from '../../model/problem.ts';
 import { problemReply } from '../http/reply.ts';
@@ -12,7 +11,7 @@ import type { Request } from '../http/request.ts';
 import { readCall } from '../read-call.ts';
 import { describeTool } from './descriptor.ts';
 import { argumentsBody, type Message } from './message.ts';
-import { fieldsFrom } from './meta.ts';
+import { fieldsFrom, strayKey } from './meta.ts';
 import { toolResult } from './result.ts';
 
 const INSTRUCTIONS =
@@ -36,6 +35,8 @@ export function serverFor(request: Request, catalog: readonly CatalogEntry[], me
 
   server.setRequestHandler('tools/list', async ({ params }) => {
     try {
+      const stray = strayKey(params?._meta);
+      if (stray) throw stray;
       const runId = fieldsFrom(request, params?._meta)('oncegate-run');
       return { tools: (await toolsFor(request, { scope, runId }, catalog)).map(describeTool) };
     } catch (error) {
@@ -44,17 +45,17 @@ export function serverFor(request: Request, catalog: readonly CatalogEntry[], me
   });
 
   server.setRequestHandler('tools/call', async ({ params: { name, _meta } }) => {
-    let call: Call;
-    try {
-      const body = Buffer.from(argumentsBody(message.arguments));
-      call = readCall({ scope, body, field: fieldsFrom(request, _meta) }, runtime.settings.limits);
-    } catch (error) {
-      throw protocolError(problemFor(request, error));
-    }
+    const body = Buffer.from(argumentsBody(message.arguments));
+    const stray = strayKey(_meta);
+    const problem = stray ?? message.problem;
+    const call = readCall({ scope, body, field: fieldsFrom(request, _meta), problem }, runtime.settings.limits);
     // The whole catalog, not the caller's part of it: the tool refuses for itself, so that the attempt is audited.
     const tool = [...catalog, GET_OPERATION].find((entry) => entry.name === name);
     if (!tool) throw protocolError((await callUnknownTool(request, name, call)).problem);
-    return toolResult(tool, await forwardCall(request, tool, call));
+    const answer = await forwardCall(request, tool, call);
+    // That is the host's mistake, which the model cannot mend.
+    if (stray && 'problem' in answer) throw protocolError(answer.problem);
+    return toolResult(tool, answer);
   });
   return server;
 }

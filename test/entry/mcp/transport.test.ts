@@ -69,7 +69,7 @@ test('what is not one JSON-RPC message within the limits is refused with the cau
     ['{"method":"tools/call"}', 400, /JSON-RPC/],
     [JSON.stringify([TICKET, TICKET]), 400, /batches/],
     [deep, 413, /32 levels/],
-    [JSON.stringify(TICKET).padEnd(1_100_000), 413, /limit is 1048576/],
+    [JSON.stringify({ ...TICKET, method: 'ping', padding: 'x'.repeat(1_100_000) }), 413, /limit is 1048576/],
   ];
   for (const [body, status, reason] of cases) {
     expect(await post(gate, body)).toMatchObject({

@@ -8,13 +8,15 @@ const serverOf = (crm, more = {}) =>
 const subject = ({ contactId }) => contactId;
 
 describe.each(['2025', '2026'])('against a strict server of the %s revision', (revision) => {
-  test('an omitted, a forged and a placeholder userId all arrive as the true one', async () => {
+  test('the true userId is sent, and a write that names another is refused', async () => {
     const crm = await startCrm(revision);
     const gate = await startGate({ tools: [serverOf(crm).tool('add_note', { subject })] });
-    for (const [index, claim] of [{}, { userId: 8 }, { userId: '<USER_ID>' }].entries()) {
+    for (const [index, claim] of [{}, { userId: 7 }, { userId: '' }].entries()) {
       const { body } = await gate.customer.call('add_note', { contactId: `c${index}`, text: 'Hi', ...claim });
       expect(body).toMatchObject({ status: 'succeeded', result: { noteId: 'n1' }, source: 'the CRM', untrusted: true });
     }
+    const forged = await gate.customer.call('add_note', { contactId: 'c3', text: 'Hi', userId: 8 });
+    expect(forged.status).toBe(403);
     expect(crm.calls.map(({ args }) => args)).toEqual(
       ['c0', 'c1', 'c2'].map((contactId) => ({ userId: 7, contactId, text: 'Hi' })),
     );
