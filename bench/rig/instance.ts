@@ -18,8 +18,10 @@ const ONCEGATE: Environment = {
   ONCEGATE_TABLES: JSON.stringify({ tickets: 'tickets', orders: 'orders' }),
 };
 
-/** What Lambda would set, with every AWS endpoint on this machine. Nothing is inherited. */
-const lambdaEnvironment = (endpoint: string) => ({
+/** What Lambda and the construct would set, with every AWS endpoint on this machine. Nothing is inherited. */
+export const functionEnvironment = (endpoint: string) => ({
+  ...ONCEGATE,
+  ONCEGATE_FUNCTION_PREFIX: 'bench',
   AWS_ENDPOINT_URL: endpoint,
   AWS_REGION: 'us-east-1',
   AWS_ACCESS_KEY_ID: 'local',
@@ -39,7 +41,7 @@ export class Instance {
   peakBytes = 0;
 
   static async start(bundles: Bundles, name: FunctionName, endpoint: string, variables = {}): Promise<Instance> {
-    const env = { ...lambdaEnvironment(endpoint), ...ONCEGATE, ONCEGATE_FUNCTION_PREFIX: 'bench', ...variables };
+    const env = { ...functionEnvironment(endpoint), ...variables };
     const child = new Child(bundles.host, [pathToFileURL(bundles[name]).href], { env, execArgv: NODE_FLAGS });
     await child.next();
     return new Instance(child);

@@ -13,7 +13,8 @@ const quote = JSON.stringify;
 
 function entry(name: string, argument = '', imports = ''): string {
   const module = fileURLToPath(new URL(`../entries/${name}${OWN_EXTENSION}`, import.meta.url));
-  return `import create from ${quote(module)}; ${imports} export const handler = create(${argument});`;
+  // Paths get lines of their own, or their lengths would show in the source map's columns.
+  return `import create from ${quote(module)};\n${imports}\nexport const handler = create(${argument});`;
 }
 
 /** Loads the tools from a bundle, so that a module which would not load in Lambda fails here first. */

@@ -1,15 +1,12 @@
-import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { Plugin } from 'esbuild';
+import { isOwn } from './home.ts';
 
-// These act only on what the AWS SDK, Powertools and Oncegate import for themselves. If files move, they do nothing.
+// These choose what the AWS SDK, Powertools and Oncegate get for their own imports, and never edit a file's source.
+// If files move they do nothing, and test/infra/cold-start.test.ts fails.
 
 const SDK_MODULE = /[\\/]@(aws-sdk|smithy)[\\/][^\\/]+[\\/]dist-es[\\/]/;
 const POWERTOOLS_MODULE = /[\\/]@aws-lambda-powertools[\\/][^\\/]+[\\/]lib[\\/]esm[\\/]/;
-const HOME = fileURLToPath(new URL('../..', import.meta.url));
-
-const isOwn = (file: string) => file.startsWith(HOME) && !file.includes('node_modules', HOME.length);
 
 /**
  * Lambda puts its role's credentials in the environment. The rest of a client's default chain (profiles, SSO, instance
@@ -52,16 +49,4 @@ const lazyBuiltins: Plugin = {
   },
 };
 
-/** esbuild cannot shake what a dynamic import reaches, and this one reaches most of the SDK's core. */
-const staticEventStreams: Plugin = {
-  name: 'static-event-streams',
-  setup(esbuild) {
-    esbuild.onLoad({ filter: /[\\/]@smithy[\\/]core[\\/]dist-es[\\/].*[\\/]HttpProtocol\.js$/ }, async ({ path }) => {
-      const source = await readFile(path, 'utf8');
-      const [statement, names, module] = /const (\{[\w ,]+\}) = await import\(("[^"]+")\);/.exec(source) ?? [];
-      return statement ? { contents: `import ${names} from ${module};${source.replace(statement, '')}` } : undefined;
-    });
-  },
-};
-
-export const COLD_START_PLUGINS = [environmentCredentials, lazyBuiltins, staticEventStreams];
+export const COLD_START_PLUGINS = [environmentCredentials, lazyBuiltins];

@@ -3,6 +3,7 @@ import { copyFile, readFile, realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { build, type Metafile, type Plugin } from 'esbuild';
 import { COLD_START_PLUGINS } from './cold-start.ts';
+import { makePortable } from './source-map.ts';
 
 /** What bundled CommonJS expects to find, and an ES module lacks. */
 const COMMONJS_SCOPE =
@@ -44,7 +45,7 @@ async function copyWasm(bundle: string, { inputs }: Metafile['outputs'][string],
 
 interface CompileOptions {
   toolsModule?: string;
-  /** The bundle will run nowhere else, so it can leave out what only a developer's machine needs. */
+  /** The bundle will run nowhere else, so it leaves out what only a developer's machine needs, and gets a source map. */
   forLambda?: boolean;
 }
 
@@ -71,6 +72,9 @@ export async function compile(
     banner: { js: COMMONJS_SCOPE },
     // Licence comments stay in place: gathered at the end, they would come with file paths.
     legalComments: 'inline',
+    // Node reads the map only if told to. It holds no source text, which would include the other tools' code.
+    sourcemap: forLambda && 'linked',
+    sourcesContent: false,
     metafile: true,
     logLevel: 'silent',
     plugins: [
@@ -79,5 +83,9 @@ export async function compile(
       ...(forLambda ? COLD_START_PLUGINS : []),
     ],
   });
-  for (const [file, output] of Object.entries(metafile.outputs)) await copyWasm(resolve(root, file), output, root);
+  const toolsFolder = toolsModule ? dirname(await realpath(toolsModule)) : root;
+  for (const [name, output] of Object.entries(metafile.outputs)) {
+    const file = resolve(root, name);
+    await (file.endsWith('.map') ? makePortable(file, toolsFolder) : copyWasm(file, output, root));
+  }
 }

@@ -1,14 +1,19 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { SourceMap } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bundleFunctions, toolFolder } from '../../infra/bundling/bundle.ts';
 import { IMPORTS, newFolder, readToolSource, writeProject } from './project.ts';
 
-function bundle(files) {
+function bundleFile(files) {
   const outDir = newFolder();
   bundleFunctions({ tools: writeProject(files), outDir, shared: [], only: 'first' });
-  return readFileSync(join(toolFolder(outDir, 'first'), 'index.mjs'), 'utf8');
+  return join(toolFolder(outDir, 'first'), 'index.mjs');
 }
+
+const bundle = (files) => readFileSync(bundleFile(files), 'utf8');
+const mapOf = (file) => readFileSync(`${file}.map`, 'utf8');
 
 test("a bundle keeps the module's bare imports, and is the same in another folder and after another tool changes", () => {
   const project = (second) => ({
@@ -23,6 +28,43 @@ test("a bundle keeps the module's bare imports, and is the same in another folde
   expect(bundle(project(`Changed: ${'zq'.repeat(400)}`)) === before).toBe(true);
 });
 
+test('a source map names no place on this machine, and is the same wherever the project and the output are', () => {
+  const project = (folder, second) => ({
+    [`${folder}/index.ts`]: "export * from './first.ts'; export * from './second.ts';",
+    [`${folder}/first.ts`]: `import '../shared/größe #1.ts'; import './built.js'; ${IMPORTS}${readToolSource('first')}`,
+    [`${folder}/second.ts`]: IMPORTS + readToolSource('second', second),
+    [`${folder}/../shared/größe #1.ts`]: 'globalThis.size = 1;',
+    [`${folder}/built.js`]: 'globalThis.built = 1;\n//# sourceMappingURL=built.js.map',
+    [`${folder}/built.js.map`]: JSON.stringify({ version: 3, sources: ['/home/author/built.ts'], mappings: 'AAAA' }),
+  });
+  const mapIn = (folder, second, outDir) => {
+    const tools = join(writeProject(project(folder, second)), '..', folder, 'index.ts');
+    bundleFunctions({ tools, outDir, shared: [], only: 'first' });
+    return mapOf(join(toolFolder(outDir, 'first'), 'index.mjs'));
+  };
+  const map = mapIn('tools', 'The other tool.', newFolder());
+  const { sources, sourcesContent } = JSON.parse(map);
+  expect(sources.filter((source) => !/^(node_modules\/|oncegate\/|builtin:)/.test(source)).sort()).toEqual([
+    '../shared/größe #1.ts',
+    'built.ts',
+    'entry:tools/first',
+    'first.ts',
+  ]);
+  expect(sourcesContent).toBeUndefined();
+  expect(mapIn('a/much/deeper/tools', 'Changed.', join(newFolder(), 'further/down')) === map).toBe(true);
+});
+
+test("a position in a stack trace leads to the tool's own line, by the map or by Node's flag", () => {
+  const first = `${IMPORTS}${readToolSource('first')}\nif (process.env.FAIL) throw new Error('Failed');`;
+  const file = bundleFile({ 'index.ts': "export * from './first.ts';", 'first.ts': first });
+  const trace = (...flags) =>
+    spawnSync(process.execPath, [...flags, file], { env: { FAIL: '1' }, encoding: 'utf8' }).stderr;
+  const [, line, column] = trace().match(/^ +at .*index\.mjs:(\d+):(\d+)/m);
+  const origin = new SourceMap(JSON.parse(mapOf(file))).findOrigin(Number(line), Number(column));
+  expect(origin).toMatchObject({ fileName: 'first.ts', lineNumber: 3 });
+  expect(trace('--enable-source-maps')).toMatch(/^ +at .*first\.ts:3:/m);
+});
+
 test("a bundle leaves out the SDK's other credential providers, unless a tool imports them itself", () => {
   const withSso = (imports) =>
     bundle({ 'index.ts': IMPORTS + imports + readToolSource('first') }).includes('sso_start_url');
@@ -31,12 +73,11 @@ test("a bundle leaves out the SDK's other credential providers, unless a tool im
   expect([withSso(''), withSso(byName)]).toEqual([false, true]);
 });
 
-test("a tool's own code gets Node's real modules, and nothing else imports the slow ones whole", () => {
+test("a tool's own code gets Node's real modules", () => {
   const importsCrypto = (imports) =>
     bundle({ 'index.ts': IMPORTS + imports + readToolSource('first') }).includes('from"node:crypto"');
   const whole = "import * as crypto from 'node:crypto'; globalThis.names = Object.keys(crypto);";
   expect([importsCrypto(''), importsCrypto(whole)]).toEqual([false, true]);
-  expect(bundle({ 'index.ts': IMPORTS + readToolSource('first') }).includes('from"node:http"')).toBe(false);
 });
 
 test.each([
