@@ -55,7 +55,7 @@ export function createApi(scope: Construct, { name, logs }: Deployment, props: O
   const url = domain
     ? `https://${domain.domainName}`
     : `https://${api.restApiId}.execute-api.${region}.${urlSuffix}/${STAGE}`;
-  addGatewayResponses(api, url);
+  addGatewayResponses(api, url, props.mcp);
 
   const stage = api.deploymentStage;
   if (webAclArn) new CfnWebACLAssociation(scope, 'Firewall', { webAclArn, resourceArn: stage.stageArn });

@@ -1,16 +1,61 @@
 import { Token } from 'aws-cdk-lib';
 import { checkIssuer, parseJwksUrl } from '../lambda/entry/authorizer/issuer.ts';
 import { signInOrigins } from '../lambda/entry/console/sign-in.ts';
-import type { OncegateProps } from './props.ts';
+import { checkMcpSettings, MCP_SETTINGS } from '../lambda/entry/mcp/discovery.ts';
+import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
+import type { OncegateProps, ToolOptions } from './props.ts';
 import { checkToolOptions } from './tool-function.ts';
 
+const TOOL_OPTIONS: KnownKeys<ToolOptions> = {
+  tables: true,
+  readOnlyTables: true,
+  secrets: true,
+  policy: true,
+  environment: true,
+  memorySize: true,
+  reservedConcurrentExecutions: true,
+  vpc: true,
+  vpcSubnets: {
+    subnetType: true,
+    availabilityZones: true,
+    subnetGroupName: true,
+    onePerAz: true,
+    subnetFilters: true,
+    subnets: true,
+  },
+  securityGroups: true,
+};
+
+const PROPS: KnownKeys<OncegateProps> = {
+  tools: true,
+  // These two have checks of their own.
+  issuer: true,
+  settings: true,
+  toolOptions: [TOOL_OPTIONS],
+  exclude: true,
+  console: { signIn: { authority: true, clientId: true, scopes: true, origins: true, audience: true } },
+  mcp: MCP_SETTINGS,
+  throttle: { rateLimit: true, burstLimit: true },
+  domain: { domainName: true, certificate: true },
+  webAclArn: true,
+  cloudWatchRole: true,
+  eventBus: true,
+  alarmActions: true,
+  logRetention: true,
+};
+
+const known = (texts: readonly string[] = []) => texts.filter((text) => !Token.isUnresolved(text));
+
 /** Fails at synth for what would deploy and then crash a function. A reference has no value yet, and is passed over. */
-export function checkProps({ issuer, console, toolOptions = {} }: OncegateProps): void {
+export function checkProps(props: OncegateProps): void {
+  refuseUnknownKeys(props, PROPS);
+  const { issuer, console, mcp, toolOptions = {} } = props;
   checkIssuer(issuer);
+  checkMcpSettings({ allowedOrigins: known(mcp?.allowedOrigins), scopes: known(mcp?.scopes) }, issuer);
   if (!Token.isUnresolved(issuer.jwksUrl)) parseJwksUrl(issuer.jwksUrl);
   if (console?.signIn) {
     const { authority, origins = [] } = console.signIn;
-    signInOrigins([authority, ...origins].filter((url) => !Token.isUnresolved(url)));
+    signInOrigins(known([authority, ...origins]));
   }
   for (const [name, options] of Object.entries(toolOptions)) checkToolOptions(name, options);
 }

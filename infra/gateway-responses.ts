@@ -1,7 +1,8 @@
 import { ResponseType, type RestApi } from 'aws-cdk-lib/aws-apigateway';
 import { GATEWAY_PROBLEMS } from '../lambda/entry/http/gateway-problems.ts';
 import { problemReply, toResponse } from '../lambda/entry/http/reply.ts';
-import { bearerChallenge } from '../lambda/entry/mcp/discovery.ts';
+import { refusalCors } from '../lambda/entry/mcp/cors.ts';
+import { bearerChallenge, type McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import type { Problem } from '../lambda/model/problem.ts';
 
 // Our codes promise that nothing happened, so only refusals that come before the integration are listed. After a
@@ -19,16 +20,16 @@ const RESPONSES: [ResponseType, Problem][] = [
 ];
 
 /** Makes the gateway's own refusals look like the handlers'. */
-export function addGatewayResponses(api: RestApi, url: string): void {
+export function addGatewayResponses(api: RestApi, url: string, mcp?: McpSettings): void {
   for (const [type, problem] of RESPONSES) {
     const { statusCode, headers, body } = toResponse(problemReply(problem));
     // MCP clients find the authorization server through this. Sent by a function, the header would be renamed.
-    const challenge = statusCode === 401 && { 'www-authenticate': bearerChallenge(url) };
+    const challenge = statusCode === 401 && { 'www-authenticate': bearerChallenge(url, mcp) };
     api.addGatewayResponse(type.responseType, {
       type,
       statusCode: String(statusCode),
       responseHeaders: Object.fromEntries(
-        Object.entries({ ...headers, ...challenge }).map(([name, value]) => [name, `'${value}'`]),
+        Object.entries({ ...headers, ...refusalCors(mcp), ...challenge }).map(([name, value]) => [name, `'${value}'`]),
       ),
       templates: { 'application/json': body },
     });

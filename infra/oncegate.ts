@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Names } from 'aws-cdk-lib';
+import { type CfnResource, Names } from 'aws-cdk-lib';
 import type { RestApi } from 'aws-cdk-lib/aws-apigateway';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Table } from 'aws-cdk-lib/aws-dynamodb';
@@ -21,10 +21,12 @@ import { createMonitoring } from './monitoring.ts';
 import type { OncegateProps } from './props.ts';
 import { addRoutes } from './routes.ts';
 import { createSharedFunctions } from './shared-functions.ts';
+import { snapshotAfterUpdates } from './snapshot.ts';
 import { createStreamReaders } from './stream.ts';
 import { createTable } from './table.ts';
+import { checkTableNames } from './table-names.ts';
 import { createToolFunction } from './tool-function.ts';
-import { stackFor } from './tool-stacks.ts';
+import { oneAfterAnother, stackFor } from './tool-stacks.ts';
 
 const SHARED: SharedFunction[] = ['authorizer', 'status', 'control', 'mcp', 'sweeper', 'archive', 'events'];
 
@@ -79,12 +81,18 @@ export class Oncegate extends Construct {
       for (const tool of catalog) {
         const options = Object.hasOwn(toolOptions, tool.name) ? toolOptions[tool.name] : undefined;
         this.#tools.set(tool.name, createToolFunction(stackFor(this, tool.name), deployment, tool, options));
+        checkTableNames(this, bundles, tool.name, toolOptions);
       }
 
-      const functions = createSharedFunctions(this, deployment, props);
+      const functions = createSharedFunctions(this, deployment, props, this.url);
+      // These two pass messages on, which a function of an earlier release may not understand.
+      const receivers = [...oneAfterAnother(this), functions.status.node.defaultChild as CfnResource];
+      for (const sender of [functions.control, functions.mcp])
+        sender.node.defaultChild?.node.addDependency(...receivers);
       addRoutes(this.api, routeTable(catalog), functions.authorizer, (target) =>
         typeof target === 'string' ? functions[target] : this.toolFunction(target.tool),
       );
+      snapshotAfterUpdates(this, this.api);
 
       const { archiveBucket, readers } = createStreamReaders(this, deployment, props.eventBus);
       this.archiveBucket = archiveBucket;

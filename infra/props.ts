@@ -4,6 +4,7 @@ import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IssuerConfig } from '../lambda/entry/authorizer/issuer.ts';
 import type { ConsoleSignIn } from '../lambda/entry/console/sign-in.ts';
+import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 
 /** What one tool's function is given. Its timeout comes from the tool's definition, because leases depend on it. */
@@ -16,7 +17,7 @@ export interface ToolOptions
   tables?: Record<string, aws_dynamodb.ITable>;
   /** Like `tables`, for those that the tool only reads or checks. */
   readOnlyTables?: Record<string, aws_dynamodb.ITable>;
-  /** Secrets that the tool may read, by the environment variable that gets each one's ARN. */
+  /** Secrets that the tool may read, by the environment variable that gets each one's `SecretId`. */
   secrets?: Record<string, ISecret>;
   /** Any other permissions. */
   policy?: readonly aws_iam.PolicyStatement[];
@@ -36,8 +37,8 @@ export interface OncegateProps {
   exclude?: readonly string[];
   /** Serves the console at `/console`. Without `signIn`, it asks for an access token. */
   console?: { signIn?: ConsoleSignIn };
-  /** `allowedOrigins` are the web pages that may call `/mcp`. `authorizationServers` defaults to the issuer. */
-  mcp?: { allowedOrigins?: readonly string[]; authorizationServers?: readonly string[] };
+  /** Which web pages may call `/mcp`, and what MCP clients are told about signing in. */
+  mcp?: McpSettings;
   /** Requests a second and at once, over all callers. Default 100 and 200. */
   throttle?: aws_apigateway.ThrottleSettings;
   /** Serves the API at the root of this domain. Point your DNS at `api.domainName`. */

@@ -25,13 +25,19 @@ export function addRoutes(
     handler: authorizerFunction,
     resultsCacheTtl: Duration.seconds(300),
   });
+  const uncachedAuthorizer = new TokenAuthorizer(api, 'UncachedAuthorizer', {
+    handler: authorizerFunction,
+    resultsCacheTtl: Duration.seconds(0),
+  });
   const resourceIds = new Map([['/tools', api.root.resourceForPath('/tools').resourceId]]);
 
-  function addSharedRoute({ method, path, open }: Route, lambda: IFunction): void {
+  function addSharedRoute({ method, path, open, uncached }: Route, lambda: IFunction): void {
     const integration = new LambdaIntegration(lambda, { allowTestInvoke: false });
-    const added = api.root.resourceForPath(path).addMethod(method, integration, open ? {} : { authorizer });
+    const options = open ? {} : { authorizer: uncached ? uncachedAuthorizer : authorizer };
+    const added = api.root.resourceForPath(path).addMethod(method, integration, options);
     acknowledge(added, 'COG4', open ? 'This route is public by design.' : NOT_COGNITO);
-    if (open) acknowledge(added, 'APIG4', 'Health, OAuth discovery and static files hold no data of any caller.');
+    if (open)
+      acknowledge(added, 'APIG4', 'Health, OAuth discovery, preflights and static files hold no data of any caller.');
   }
 
   // CDK's own Method refers to the stage, which would make the nested stack and the API's deployment wait on each other.

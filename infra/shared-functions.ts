@@ -5,6 +5,7 @@ import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { FunctionOptions, Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
+import { resourceUrl } from '../lambda/entry/mcp/discovery.ts';
 import type { McpOptions } from '../lambda/entry/mcp/handler.ts';
 import { GET_OPERATION } from '../lambda/model/catalog.ts';
 import { toolFunctionName } from '../lambda/runtime/function-name.ts';
@@ -15,7 +16,7 @@ import type { OncegateProps } from './props.ts';
 import { ownTableStatements, TABLE_ACCESS } from './table-access.ts';
 
 /** The functions that hold no tool's code, apart from the stream's readers. */
-export function createSharedFunctions(scope: Construct, deployment: Deployment, props: OncegateProps) {
+export function createSharedFunctions(scope: Construct, deployment: Deployment, props: OncegateProps, url: string) {
   const json = (value: object) => Stack.of(scope).toJsonString(value);
 
   const create = (name: keyof typeof TIMEOUT_SECONDS, options: FunctionOptions) =>
@@ -53,15 +54,18 @@ export function createSharedFunctions(scope: Construct, deployment: Deployment, 
   });
 
   const mcp: McpOptions = {
-    authorizationServers: [...(props.mcp?.authorizationServers ?? [props.issuer.issuer])],
-    allowedOrigins: [...(props.mcp?.allowedOrigins ?? [])],
+    ...props.mcp,
+    authorizationServers: props.mcp?.authorizationServers ?? [props.issuer.issuer],
     publicUrl: props.domain && `https://${props.domain.domainName}`,
   };
+
+  const { audiences } = props.issuer;
+  const issuer = { ...props.issuer, audiences: audiences && [...audiences, resourceUrl(url)] };
 
   return {
     sweeper,
     authorizer: create('authorizer', {
-      environment: { ONCEGATE_SERVICE: deployment.name, ONCEGATE_ISSUER: json(props.issuer) },
+      environment: { ONCEGATE_SERVICE: deployment.name, ONCEGATE_ISSUER: json(issuer) },
     }),
     status: withTable('status', { functionName: toolFunctionName(deployment.name, GET_OPERATION.name) }),
     control: invokingTools(withTable('control')),

@@ -1,7 +1,5 @@
 import { Stack } from 'aws-cdk-lib';
-import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
-import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import type { CatalogEntry } from '../lambda/model/catalog.ts';
 import { toolFunctionName } from '../lambda/runtime/function-name.ts';
@@ -10,6 +8,7 @@ import { toolFolder } from './bundling/bundle.ts';
 import { allowInvoking, type Deployment } from './deployment.ts';
 import { createFunction } from './function.ts';
 import type { ToolOptions } from './props.ts';
+import { giveSecret } from './secrets.ts';
 import { businessTableStatement, ownTableStatements, TABLE_ACCESS } from './table-access.ts';
 
 function giveTables(lambda: Lambda, { kind }: CatalogEntry, { tables = {}, readOnlyTables = {} }: ToolOptions) {
@@ -23,22 +22,6 @@ function giveTables(lambda: Lambda, { kind }: CatalogEntry, { tables = {}, readO
   }
   const names = Object.fromEntries(given.map(([name, table]) => [name, table.tableName]));
   lambda.addEnvironment('ONCEGATE_TABLES', Stack.of(lambda).toJsonString(names));
-}
-
-/** `grantRead` would name the role in the policy of the secret's key, and the tool's stack and the key would be a cycle. */
-function secretStatements({ secretArn, secretFullArn, encryptionKey, env }: ISecret): PolicyStatement[] {
-  const read = new PolicyStatement({
-    actions: ['secretsmanager:GetSecretValue', 'secretsmanager:DescribeSecret'],
-    // A secret that is known by its name lacks the six random characters that end its ARN.
-    resources: [secretFullArn ?? `${secretArn}-??????`],
-  });
-  if (!encryptionKey) return [read];
-  const decrypt = new PolicyStatement({
-    actions: ['kms:Decrypt'],
-    resources: [encryptionKey.keyArn],
-    conditions: { StringEquals: { 'kms:ViaService': `secretsmanager.${env.region}.amazonaws.com` } },
-  });
-  return [read, decrypt];
 }
 
 export function checkToolOptions(tool: string, { environment, secrets }: ToolOptions): void {
@@ -65,12 +48,11 @@ export function createToolFunction(
     environment: { ...environment, ...deployment.environment },
     initialPolicy: [
       ...ownTableStatements(deployment.table, TABLE_ACCESS[tool.kind === 'read' ? 'readTool' : 'operationTool']),
-      ...Object.values(secrets).flatMap(secretStatements),
       ...policy,
     ],
   });
   giveTables(lambda, tool, options);
-  for (const [variable, secret] of Object.entries(secrets)) lambda.addEnvironment(variable, secret.secretArn);
+  for (const [variable, secret] of Object.entries(secrets)) giveSecret(lambda, variable, secret);
   if (tool.background) allowInvoking(lambda, deployment, functionName);
   return lambda;
 }

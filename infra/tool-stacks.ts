@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { NestedStack } from 'aws-cdk-lib';
+import { type CfnResource, NestedStack } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 
 /**
@@ -20,4 +20,13 @@ export function stackFor(scope: Construct, tool: string): NestedStack {
     );
   }
   return stack;
+}
+
+/** Side by side, the stacks would add routes faster than API Gateway allows. Returns what to wait on for all of them. */
+export function oneAfterAnother(scope: Construct): CfnResource[] {
+  const stacks = Array.from({ length: STACKS }, (_, index) => scope.node.tryFindChild(`Tools${index}`)).flatMap(
+    (stack) => (stack as NestedStack | undefined)?.nestedStackResource ?? [],
+  );
+  for (const [index, stack] of stacks.entries()) stacks[index + 1]?.node.addDependency(stack);
+  return stacks;
 }

@@ -1,3 +1,5 @@
+import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
+
 /** An HTTP answer, with its JSON body parsed. */
 export interface TestResponse {
   status: number;
@@ -14,6 +16,8 @@ export interface CallOptions {
   step?: number;
 }
 
+const CALL_OPTIONS: KnownKeys<CallOptions> = { key: true, operation: true, run: true, step: true };
+
 /** Speaks the HTTP API as one identity. It never retries, so a test sees every answer as it is. */
 export interface TestCaller {
   call(tool: string, args?: object, options?: CallOptions): Promise<TestResponse>;
@@ -22,12 +26,9 @@ export interface TestCaller {
 }
 
 export function createCaller(url: string, token: () => Promise<string>): TestCaller {
-  async function send(
-    method: string,
-    path: string,
-    body: object | undefined,
-    { key, operation, run, step }: CallOptions = {},
-  ) {
+  async function send(method: string, path: string, body: object | undefined, options: CallOptions = {}) {
+    refuseUnknownKeys(options, CALL_OPTIONS);
+    const { key, operation, run, step } = options;
     const optional = {
       'idempotency-key': key,
       'oncegate-operation': operation,

@@ -17,7 +17,7 @@ import { type ContextFactory, createFunctions, type Functions } from './function
 import { createGateway, readRequest, writeResponse } from './gateway.ts';
 import { type LocalIssuer, openIssuer } from './issuer.ts';
 import { listen } from './listen.ts';
-import type { Project } from './project.ts';
+import { checkProject, type Project } from './project.ts';
 import { watchForSlips } from './slips.ts';
 import { ensureTable } from './tables.ts';
 
@@ -60,6 +60,7 @@ function setEnvironment(values: Record<string, string | undefined>): Record<stri
 
 /** Everything that the CDK construct deploys, in this process and on loopback. */
 export async function deployLocally(project: Project, options: DeploymentOptions): Promise<Deployment> {
+  checkProject(project);
   const { dataDir, telemetry, checks, now = system.now, deliver = (response) => response } = options;
   const tools = [...collectTools(project.tools).values()];
   const catalog = tools.map(({ entry }) => entry);
@@ -81,7 +82,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const issuer = await openIssuer({ dataDir, now });
   // Local cursors need only outlive a restart, and the signing key's public half does.
   const runtime = { ...system, ...telemetry, now, settings, storage, checks, cursorKey: JSON.stringify(issuer.jwks) };
-  const functions = createFunctions(tools, runtime, options.contextFor);
+  const functions = createFunctions(tools, runtime, options.contextFor, project.mcp);
 
   const services = await project.setup?.({ db, dataDir, now });
   const formerEnvironment = setEnvironment(services?.env ?? {});
@@ -102,6 +103,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     routes: routeTable(catalog),
     authorizer,
     invoke: functions.invoke,
+    mcp: project.mcp,
     now,
     log: telemetry.log,
   });

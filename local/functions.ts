@@ -3,6 +3,7 @@ import { createConsoleHandler } from '../lambda/entry/console/handler.ts';
 import { createControlHandler } from '../lambda/entry/control.ts';
 import type { HttpHandler } from '../lambda/entry/http/middleware.ts';
 import { type Target, TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
+import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import { createMcpHandler } from '../lambda/entry/mcp/handler.ts';
 import { createStatusHandler } from '../lambda/entry/status.ts';
 import { createSweeperHandler } from '../lambda/entry/sweeper.ts';
@@ -45,7 +46,12 @@ const serveConsole: HttpHandler = async (event, context) => {
   return consoleHandler(event, context);
 };
 
-export function createFunctions(tools: AnyTool[], base: Runtime, contextFor = realDeadline): Functions {
+export function createFunctions(
+  tools: AnyTool[],
+  base: Runtime,
+  contextFor = realDeadline,
+  mcp?: McpSettings,
+): Functions {
   const catalog = tools.map(({ entry }) => entry);
   const queued = new Set<Promise<unknown>>();
   const invoker: Invoker = {
@@ -67,7 +73,10 @@ export function createFunctions(tools: AnyTool[], base: Runtime, contextFor = re
   const shared: Record<Extract<Target, string>, Handler> = {
     status: createStatusHandler(runtime),
     control: createControlHandler(catalog, runtime),
-    mcp: createMcpHandler(catalog, runtime, { authorizationServers: [LOCAL_ISSUER] }),
+    mcp: createMcpHandler(catalog, runtime, {
+      ...mcp,
+      authorizationServers: mcp?.authorizationServers ?? [LOCAL_ISSUER],
+    }),
     console: serveConsole,
   };
   const sweeper = createSweeperHandler(catalog, runtime);

@@ -3,7 +3,8 @@ import type { APIGatewayAuthorizerResult, APIGatewayProxyResult, APIGatewayToken
 import { GATEWAY_PROBLEMS } from '../lambda/entry/http/gateway-problems.ts';
 import { problemReply, toResponse } from '../lambda/entry/http/reply.ts';
 import type { Route } from '../lambda/entry/http/routes.ts';
-import { bearerChallenge } from '../lambda/entry/mcp/discovery.ts';
+import { refusalCors } from '../lambda/entry/mcp/cors.ts';
+import { bearerChallenge, type McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import type { Problem } from '../lambda/model/problem.ts';
 import type { Runtime } from '../lambda/runtime/runtime.ts';
 import { type HttpRequest, matchRoute, proxyEvent } from './events.ts';
@@ -19,19 +20,32 @@ export interface GatewayParts extends Pick<Runtime, 'now' | 'log'> {
   routes: readonly Route[];
   authorizer(event: APIGatewayTokenAuthorizerEvent): Promise<APIGatewayAuthorizerResult>;
   invoke: Functions['invoke'];
+  mcp?: McpSettings;
 }
 
-const refuse = (problem: Problem) => toResponse(problemReply(problem));
+/** API Gateway lets no function send this header under its own name. */
+function remapped({ headers = {}, ...response }: APIGatewayProxyResult): APIGatewayProxyResult {
+  const rename = (name: string) => name.replace(/^www-authenticate$/i, 'x-amzn-remapped-$&');
+  return {
+    ...response,
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [rename(name), value])),
+  };
+}
 
 /** Stands in for API Gateway: it routes, asks the authorizer, and invokes a function. */
-export function createGateway({ routes, authorizer, invoke, now, log }: GatewayParts) {
+export function createGateway({ routes, authorizer, invoke, mcp, now, log }: GatewayParts) {
   const cache = new Map<string, { until: number; result: APIGatewayAuthorizerResult }>();
 
-  async function authorize({ method, url, headers }: HttpRequest): Promise<object> {
+  function refuse(problem: Problem, headers = {}): APIGatewayProxyResult {
+    const response = toResponse(problemReply(problem));
+    return { ...response, headers: { ...response.headers, ...refusalCors(mcp), ...headers } };
+  }
+
+  async function authorize({ method, url, headers }: HttpRequest, { uncached }: Route): Promise<object> {
     const authorizationToken = headers.findLast(([name]) => name.toLowerCase() === 'authorization')?.[1];
     if (!authorizationToken) throw new Error('Unauthorized');
     let cached = cache.get(authorizationToken);
-    if (!cached || cached.until <= now()) {
+    if (uncached || !cached || cached.until <= now()) {
       const methodArn = `arn:aws:execute-api:us-east-1:000000000000:local/local/${method}${url.pathname}`;
       cached = {
         until: now() + AUTHORIZER_CACHE_MS,
@@ -49,13 +63,12 @@ export function createGateway({ routes, authorizer, invoke, now, log }: GatewayP
     if (request.body.length > MAX_PAYLOAD_BYTES) return refuse(GATEWAY_PROBLEMS.tooLarge);
     let identity: object | undefined;
     try {
-      if (!match.route.open) identity = await authorize(request);
+      if (!match.route.open) identity = await authorize(request, match.route);
     } catch (error) {
       if ((error as Error).message !== 'Unauthorized') return refuse(GATEWAY_PROBLEMS.authorizerFailure);
-      const refusal = refuse(GATEWAY_PROBLEMS.unauthorized);
-      return { ...refusal, headers: { ...refusal.headers, 'www-authenticate': bearerChallenge(request.url.origin) } };
+      return refuse(GATEWAY_PROBLEMS.unauthorized, { 'www-authenticate': bearerChallenge(request.url.origin, mcp) });
     }
-    return invoke(match.route.target, proxyEvent(request, match, identity)).catch((error: unknown) => {
+    return invoke(match.route.target, proxyEvent(request, match, identity)).then(remapped, (error: unknown) => {
       log.error('A function crashed', { route: match.route.path, error });
       return {
         statusCode: 502,

@@ -4,6 +4,7 @@ import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { calculateJwkThumbprint, exportJWK, type JSONWebKeySet, SignJWT } from 'jose';
 import { type IssuerConfig, issuers } from '../lambda/entry/authorizer/issuer.ts';
+import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
 
 // Not the server's URL, so that a token outlives a restart on another port.
 export const LOCAL_ISSUER = 'urn:oncegate:local';
@@ -22,6 +23,18 @@ export interface LocalIdentity {
   /** By default 12 hours. */
   expiresInSeconds?: number;
 }
+
+const IDENTITY: KnownKeys<LocalIdentity> = {
+  tenant: true,
+  user: true,
+  roles: true,
+  scopes: true,
+  agent: true,
+  expiresInSeconds: true,
+};
+
+/** With `role` for `roles`, a test that expects a refusal would pass for the wrong reason. */
+export const checkIdentity = (identity: LocalIdentity) => refuseUnknownKeys(identity, IDENTITY);
 
 /** A stand-in for an identity provider, for development and tests. */
 export interface LocalIssuer {
@@ -48,7 +61,9 @@ export async function openIssuer(options: { dataDir?: string; now?: () => number
         algorithms: [ALGORITHM],
         tenant: 'tenant',
       }),
-    token({ tenant, user, roles, scopes, agent, expiresInSeconds = WORKING_DAY_SECONDS }) {
+    async token(identity) {
+      checkIdentity(identity);
+      const { tenant, user, roles, scopes, agent, expiresInSeconds = WORKING_DAY_SECONDS } = identity;
       const issuedAt = Math.floor(now() / 1000);
       return new SignJWT({ tenant, sub: user, roles, scope: scopes?.join(' '), client_id: agent })
         .setProtectedHeader({ alg: ALGORITHM, kid, typ: 'at+jwt' })

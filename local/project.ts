@@ -1,5 +1,7 @@
 import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
+import { checkMcpSettings, MCP_SETTINGS, type McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
+import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
 
 /** A key attribute. A bare name is a string key. */
 export type KeyAttribute = string | { name: string; type: 'string' | 'number' };
@@ -19,7 +21,10 @@ export interface TableDefinition extends TableKeys {
 export interface Project {
   /** The tools module (`import * as tools`), or an array of tools. */
   tools: object;
+  /** Retention, budgets and limits, as given to the construct. */
   settings?: Settings;
+  /** Origins and scopes for `/mcp`, as given to the construct. */
+  mcp?: McpSettings;
   /** Business tables, by the names that the tools use. */
   tables?: Record<string, TableDefinition>;
   /** Runs at every start, once the tables exist: seed data, and start whatever the tools call. */
@@ -41,4 +46,22 @@ export interface ProjectServices {
   /** Lines for `oncegate dev` to print. */
   notes?: string[];
   close?(): Promise<void>;
+}
+
+const KEY = { name: true, type: true } as const;
+const TABLE_KEYS: KnownKeys<TableKeys> = { partitionKey: KEY, sortKey: KEY };
+
+const PROJECT: KnownKeys<Project> = {
+  tools: true,
+  // These have a schema of their own.
+  settings: true,
+  mcp: MCP_SETTINGS,
+  tables: [{ ...TABLE_KEYS, indexes: [TABLE_KEYS] }],
+  setup: true,
+  tryIt: { tenant: true, user: true, calls: [{ tool: true, arguments: true, key: true }] },
+};
+
+export function checkProject(project: Project): void {
+  refuseUnknownKeys(project, PROJECT);
+  checkMcpSettings(project.mcp ?? {});
 }

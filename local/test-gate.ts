@@ -5,7 +5,7 @@ import { type DeploymentOptions, deployLocally } from './deployment.ts';
 import { type Engine, openEngine } from './dynamodb/engine.ts';
 import { connectionReset, inProcess } from './dynamodb/request-handler.ts';
 import type { Functions } from './functions.ts';
-import type { LocalIdentity } from './issuer.ts';
+import { checkIdentity, type LocalIdentity } from './issuer.ts';
 import type { Project } from './project.ts';
 
 /** A whole deployment for one test, in memory, with its clock and its network in the test's hands. */
@@ -84,7 +84,10 @@ export async function openTestGate(project: Project, internals: Internals = {}):
     logs,
     now,
     token: (identity) => issuer.token(identity),
-    as: (identity) => createCaller(url, () => issuer.token(identity)),
+    as(identity) {
+      checkIdentity(identity);
+      return createCaller(url, () => issuer.token(identity));
+    },
     advance(milliseconds) {
       offset += milliseconds;
     },

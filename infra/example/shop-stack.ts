@@ -11,12 +11,16 @@ import { createUsers } from './users.ts';
 /** In the range kept for fiction, so that no real phone gets a message until `supportPhone` is given. */
 const NO_PHONE = '+12025550100';
 
-/** The shop example. Context can give it a `supportPhone`, and a `databaseSecretArn` for `execute_sql`. */
+/** Where the MCP Inspector waits for a sign-in. */
+const INSPECTOR = 'http://localhost:6274/oauth/callback';
+
+/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, and a `databaseSecretArn` for `execute_sql`. */
 export class ShopStack extends Stack {
   constructor(scope: Construct, id: string) {
     super(scope, id);
     const { orders, tickets, coupons, notes } = createShopTables(this);
-    const { issuer, signIn } = createUsers(this, Lazy.string({ produce: (): string => `${gate.url}/console` }));
+    const consoleUrl = Lazy.string({ produce: (): string => `${gate.url}/console` });
+    const { issuer, signIn } = createUsers(this, consoleUrl, this.node.tryGetContext('mcpCallbackUrl') ?? INSPECTOR);
 
     const stripeKey = new Secret(this, 'StripeKey', { description: 'Replace this value with a Stripe secret key.' });
     acknowledge(stripeKey, 'SMG4', "Stripe's keys are rolled in its dashboard, which Secrets Manager cannot do.");
@@ -34,6 +38,7 @@ export class ShopStack extends Stack {
       tools: fileURLToPath(new URL('../../examples/shop/tools/index.ts', import.meta.url)),
       issuer,
       console: { signIn },
+      mcp: { scopes: ['openid'] },
       exclude: database ? [] : ['execute_sql'],
       toolOptions: {
         find_order: { tables: { orders } },

@@ -53,7 +53,7 @@ function createPool(scope: Construct): UserPool {
 }
 
 /** The shop's Cognito pool, with one client for agents and one for the console. */
-export function createUsers(scope: Construct, consoleUrl: string) {
+export function createUsers(scope: Construct, consoleUrl: string, mcpCallbackUrl: string) {
   const { region, stackId } = Stack.of(scope);
   const pool = createPool(scope);
   // The prefix must be unique in the region, as the last part of a stack's id is.
@@ -73,7 +73,7 @@ export function createUsers(scope: Construct, consoleUrl: string) {
   const agentClient = pool.addClient('Agent', {
     ...client,
     authFlows: { userSrp: true, adminUserPassword: true },
-    disableOAuth: true,
+    oAuth: { flows: { authorizationCodeGrant: true }, scopes: [OAuthScope.OPENID], callbackUrls: [mcpCallbackUrl] },
   });
   const consoleClient = pool.addClient('Console', {
     ...client,
@@ -81,11 +81,13 @@ export function createUsers(scope: Construct, consoleUrl: string) {
     oAuth: { flows: { authorizationCodeGrant: true }, scopes: [OAuthScope.OPENID], callbackUrls: [consoleUrl] },
   });
   // Managed login serves no page to a client that has no style.
-  new CfnManagedLoginBranding(scope, 'ConsoleLogin', {
-    userPoolId: pool.userPoolId,
-    clientId: consoleClient.userPoolClientId,
-    useCognitoProvidedValues: true,
-  });
+  for (const { node, userPoolClientId } of [consoleClient, agentClient]) {
+    new CfnManagedLoginBranding(scope, `${node.id}Login`, {
+      userPoolId: pool.userPoolId,
+      clientId: userPoolClientId,
+      useCognitoProvidedValues: true,
+    });
+  }
 
   // An approver's agent has the approver's groups. It cannot approve, because its token is the other client's.
   const issuer = issuers.cognito({

@@ -3,11 +3,26 @@ import type { Call } from '../model/call.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import { Problem } from '../model/problem.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { type Forwarded, invokerOf } from '../runtime/invoker.ts';
+import { type Forwarded, invokerOf, NotInvoked } from '../runtime/invoker.ts';
 import { answerToError } from './faults.ts';
 
 const isAnswer = (returned: unknown): returned is Answer =>
   typeof returned === 'object' && returned !== null && ('outcome' in returned || 'problem' in returned);
+
+const notInvoked = (tool: string, cause: NotInvoked) =>
+  cause.passing
+    ? new Problem(
+        'unavailable',
+        `${tool} could not be started just now. This had no effect; send it again.`,
+        {},
+        { cause },
+      )
+    : new Problem(
+        'tool_error',
+        `${tool} could not be started. This had no effect. Tell the user; do not keep retrying.`,
+        {},
+        { cause },
+      );
 
 /** Invokes a tool's function once. `unanswered` words what it means that no answer came. It never throws. */
 export async function forward(
@@ -20,7 +35,7 @@ export async function forward(
     const returned = await invokerOf(invocation.runtime).request(tool, message, invocation.signal);
     if (isAnswer(returned)) return returned;
   } catch (error) {
-    return answerToError(invocation, unanswered(error));
+    return answerToError(invocation, error instanceof NotInvoked ? notInvoked(tool, error) : unanswered(error));
   }
   // Only a function of release 0.1 returns anything else, and it does nothing with such a message.
   const upgrading = new Problem('unavailable', `${tool} is being upgraded. This had no effect; send it again.`);

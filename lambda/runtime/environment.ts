@@ -1,6 +1,7 @@
 import { connectStorage } from './dynamodb.ts';
 import type { Invoker } from './invoker.ts';
 import type { Runtime } from './runtime.ts';
+import { pooledRequests } from './sockets.ts';
 import { streamCollector } from './stream-collector.ts';
 import { system } from './system.ts';
 import { powertoolsTelemetry } from './telemetry.ts';
@@ -34,8 +35,8 @@ export function runtimeFromEnvironment(invoker?: Invoker): Runtime {
       tableName: required('ONCEGATE_TABLE'),
       businessTables: JSON.parse(process.env.ONCEGATE_TABLES ?? '{}'),
       client: {
-        // The SDK waits for ever by default. These leave room for retries inside one invocation.
-        requestHandler: { connectionTimeout: 1_000, requestTimeout: 3_000, throwOnRequestTimeout: true },
+        // This leaves room for retries inside one invocation.
+        requestHandler: pooledRequests(3_000),
         streamCollector,
       },
     }),

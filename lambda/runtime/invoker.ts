@@ -15,9 +15,19 @@ export type Forwarded =
   | { oncegate: 'decide'; by: Scope; operationId: string; decision: Decision }
   | { oncegate: 'preview'; by: Scope; operationId: string };
 
+/** The function was certainly not run. `passing` says whether the same request may get through later. */
+export class NotInvoked extends Error {
+  readonly passing: boolean;
+
+  constructor(passing: boolean, cause: unknown) {
+    super(`The function was not invoked: ${cause}`, { cause });
+    this.passing = passing;
+  }
+}
+
 /** How one function reaches a tool's Lambda. The name `get_operation` reaches the status Lambda. */
 export interface Invoker {
-  /** Waits for whatever the function returns. Rejects if it returned nothing. */
+  /** Waits for whatever the function returns. Rejects if it returned nothing, with {@link NotInvoked} if it never ran. */
   request(tool: string, message: Forwarded, signal: AbortSignal): Promise<unknown>;
   /** Queues work without waiting for it. */
   enqueue(tool: string, order: WorkOrder, signal: AbortSignal): Promise<void>;

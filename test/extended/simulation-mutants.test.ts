@@ -32,8 +32,8 @@ const MUTANTS = [
   },
   {
     guard: "the approval's state check",
-    file: 'lambda/engine/start.ts',
-    remove: / \|\| now\.state\.version !== operation\.approval\.stateVersion/,
+    file: 'lambda/engine/preview.ts',
+    remove: /if \(state\.version === operation\.approval\.stateVersion\) /,
     finding: /G7: .* a state that its approver never saw/,
   },
   {

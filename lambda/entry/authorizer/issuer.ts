@@ -1,4 +1,5 @@
 import { isSecureUrl } from '../../model/secure-url.ts';
+import { type KnownKeys, refuseUnknownKeys } from '../../tools/known-keys.ts';
 
 /** A claim's exact name (dots and URLs are not special), or the path to a nested one: `['realm_access', 'roles']`. */
 export type Claim = string | readonly string[];
@@ -32,6 +33,8 @@ export interface Grant {
 export interface IssuerConfig {
   /** The exact value of `iss`. */
   issuer: string;
+  /** Other values of `iss` that the same issuer uses, with the same keys. */
+  aliases?: readonly string[];
   jwksUrl: string;
   /** `aud` must hold one of these. Give audiences, clients or both. */
   audiences?: readonly string[];
@@ -97,9 +100,28 @@ interface CustomOptions extends Options, Omit<IssuerConfig, 'claims' | 'algorith
   algorithms?: IssuerConfig['algorithms'];
 }
 
+// A claim may be an array, and checkIssuer looks inside the tenant and the grants.
+const CLAIMS: KnownKeys<Claims> = { tenant: true, user: true, roles: true, scopes: true, agent: true };
+const WHO = { clients: true, approve: true, operate: true } as const;
+const TOKENS = {
+  issuer: true,
+  aliases: true,
+  jwksUrl: true,
+  audiences: true,
+  algorithms: true,
+  requiredClaims: true,
+} as const;
+const CONFIG: KnownKeys<IssuerConfig> = { ...WHO, ...TOKENS, claims: CLAIMS };
+const COMMON: KnownKeys<Options> = { ...WHO, ...CLAIMS };
+const COGNITO: KnownKeys<CognitoOptions> = { ...COMMON, region: true, userPoolId: true, audiences: true };
+const AUTH0: KnownKeys<Auth0Options> = { ...COMMON, domain: true, audience: true };
+const ENTRA: KnownKeys<EntraOptions> = { ...COMMON, directoryId: true, audience: true };
+const OKTA: KnownKeys<OktaOptions> = { ...COMMON, issuer: true, audience: true };
+const CUSTOM: KnownKeys<CustomOptions> = { ...COMMON, ...TOKENS };
+
 // Strings may be unresolved CDK tokens, so they are joined here and never parsed.
 function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConfig {
-  const { issuer, jwksUrl, audiences, clients, requiredClaims, approve, operate } = options;
+  const { issuer, aliases, jwksUrl, audiences, clients, requiredClaims, approve, operate } = options;
   const claims = {
     tenant: options.tenant,
     user: options.user ?? usual.user ?? 'sub',
@@ -108,7 +130,7 @@ function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConf
     agent: options.agent ?? usual.agent,
   };
   const algorithms = options.algorithms ?? ['RS256', 'ES256'];
-  const config = { issuer, jwksUrl, audiences, clients, algorithms, requiredClaims, claims, approve, operate };
+  const config = { issuer, aliases, jwksUrl, audiences, clients, algorithms, requiredClaims, claims, approve, operate };
   checkIssuer(config);
   return config;
 }
@@ -117,16 +139,20 @@ function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConf
 export const issuers = {
   /** An Amazon Cognito user pool. The tenant is `custom:tenant`, which a pre-token trigger must add. */
   cognito(options: CognitoOptions): IssuerConfig {
+    refuseUnknownKeys(options, COGNITO);
     if ([options.approve, options.operate].some((grant) => grant && !grant.role)) {
       throw new Error(
         'With Cognito, approve and operate need a role: any user of an app client can ask for its scopes.',
       );
     }
-    const issuer = `https://cognito-idp.${options.region}.amazonaws.com/${options.userPoolId}`;
+    const pool = `cognito-idp.${options.region}.amazonaws.com/${options.userPoolId}`;
+    const issuer = `https://${pool}`;
     return custom(
       {
         ...options,
         issuer,
+        // A pool can be switched to this, its "updated" issuer, at any time.
+        aliases: [`https://issuer-${pool}`],
         jwksUrl: `${issuer}/.well-known/jwks.json`,
         algorithms: ['RS256'],
         requiredClaims: { token_use: 'access' },
@@ -138,6 +164,7 @@ export const issuers = {
 
   /** An Auth0 API. The tenant is the organization, and the roles are the RBAC `permissions`. */
   auth0(options: Auth0Options): IssuerConfig {
+    refuseUnknownKeys(options, AUTH0);
     if (!options.domain || options.domain.includes('/')) {
       throw new Error("Auth0's domain is a host name alone, such as acme.eu.auth0.com, with no https:// or slash.");
     }
@@ -156,6 +183,7 @@ export const issuers = {
 
   /** One Microsoft Entra directory, with v2 access tokens issued for a user. */
   entra(options: EntraOptions): IssuerConfig {
+    refuseUnknownKeys(options, ENTRA);
     // Entra serves keys under these names too, but its tokens name the directory by its id.
     if (!options.directoryId || /^(common|organizations|consumers|[\w-]+(\.[\w-]+)+)$/.test(options.directoryId)) {
       throw new Error("Entra's directoryId is one directory's GUID, and not a domain name or an alias such as common.");
@@ -178,6 +206,7 @@ export const issuers = {
 
   /** An Okta custom authorization server. Okta has no tenant claim, so name yours or fix one. */
   okta(options: OktaOptions): IssuerConfig {
+    refuseUnknownKeys(options, OKTA);
     if (/^https:\/\/[\w.-]+$|\/$/.test(options.issuer)) {
       throw new Error(
         "Okta's issuer is a custom authorization server with no final slash, such as https://acme.okta.com/oauth2/default.",
@@ -197,17 +226,23 @@ export const issuers = {
 
   /** Any issuer that signs JWT access tokens and publishes a JWKS. */
   custom(options: CustomOptions): IssuerConfig {
+    refuseUnknownKeys(options, CUSTOM);
     return custom(options);
   },
 };
 
 /** Throws for settings that would let in more than their author meant. Looks only at what is present. */
 export function checkIssuer(config: IssuerConfig): void {
+  refuseUnknownKeys(config, CONFIG, 'issuer.');
+  if (!Array.isArray(config.claims?.tenant)) refuseUnknownKeys(config.claims?.tenant, { fixed: true }, 'tenant.');
   const lists = [config.audiences, config.clients].filter((list) => list !== undefined);
   if (lists.length === 0 || !lists.every((list) => Array.isArray(list) && list.length > 0 && list.every(Boolean))) {
     throw new Error("The issuer needs a non-empty list of audiences or clients, or other apps' tokens would pass.");
   }
   if (!config.issuer || !config.jwksUrl) throw new Error('The issuer needs its name (iss) and a jwksUrl.');
+  if (config.aliases && !(Array.isArray(config.aliases) && config.aliases.every(Boolean))) {
+    throw new Error("The issuer's aliases must be a list of names, none of them empty.");
+  }
   if (!config.algorithms?.length || !config.algorithms.every((name) => ALGORITHMS.includes(name))) {
     throw new Error(`The issuer's algorithms must be among ${ALGORITHMS.join(', ')}.`);
   }

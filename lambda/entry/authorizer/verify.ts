@@ -20,7 +20,7 @@ export function createVerifier(config: IssuerConfig, now: () => number): Verifie
     const token = /^Bearer +(\S+)$/i.exec(authorization?.trim() ?? '')?.[1];
     if (!token) throw new BadToken('no bearer token');
     const { payload } = await jwtVerify(token, keys, {
-      issuer: config.issuer,
+      issuer: [config.issuer, ...(config.aliases ?? [])],
       audience: config.audiences && [...config.audiences],
       algorithms: [...config.algorithms],
       currentDate: new Date(now()),

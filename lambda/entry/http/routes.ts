@@ -7,12 +7,14 @@ export type Target = 'status' | 'control' | 'mcp' | 'console' | { tool: string }
 export const TIMEOUT_SECONDS = { authorizer: 10, status: 28, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
 
 export interface Route {
-  method: 'GET' | 'POST' | 'DELETE';
+  method: 'GET' | 'POST' | 'DELETE' | 'OPTIONS';
   /** In API Gateway's syntax. Handlers see it as `event.resource`. */
   path: string;
   target: Target;
   /** Served without the authorizer. */
   open?: true;
+  /** The authorizer is asked each time. Only its refusals keep their `WWW-Authenticate`, which MCP clients need to refresh. */
+  uncached?: true;
 }
 
 const FIXED: readonly Route[] = [
@@ -34,12 +36,16 @@ const FIXED: readonly Route[] = [
   { method: 'POST', path: '/operations/{id}/resolve', target: 'control' },
   { method: 'POST', path: '/runs', target: 'control' },
   { method: 'GET', path: '/runs/{id}', target: 'control' },
-  { method: 'POST', path: '/mcp', target: 'mcp' },
+  { method: 'POST', path: '/mcp', target: 'mcp', uncached: true },
   // MCP clients try these two, and expect a 405 from a server with no streams or sessions.
-  { method: 'GET', path: '/mcp', target: 'mcp' },
-  { method: 'DELETE', path: '/mcp', target: 'mcp' },
+  { method: 'GET', path: '/mcp', target: 'mcp', uncached: true },
+  { method: 'DELETE', path: '/mcp', target: 'mcp', uncached: true },
   { method: 'GET', path: '/.well-known/oauth-protected-resource', target: 'mcp', open: true },
   { method: 'GET', path: '/.well-known/oauth-protected-resource/mcp', target: 'mcp', open: true },
+  // A browser asks first, and without the token.
+  { method: 'OPTIONS', path: '/mcp', target: 'mcp', open: true },
+  { method: 'OPTIONS', path: '/.well-known/oauth-protected-resource', target: 'mcp', open: true },
+  { method: 'OPTIONS', path: '/.well-known/oauth-protected-resource/mcp', target: 'mcp', open: true },
   { method: 'GET', path: '/openapi.json', target: 'mcp' },
   // A deployment without the console leaves out the routes with this target.
   { method: 'GET', path: '/console', target: 'console', open: true },

@@ -8,31 +8,29 @@ import { type HttpHandler, httpHandler } from '../http/middleware.ts';
 import { ok, problemReply, toResponse } from '../http/reply.ts';
 import { askerOf } from '../http/request.ts';
 import { openApiDocument } from '../openapi/document.ts';
-import { bearerChallenge, METADATA_PATH, resourceMetadata } from './discovery.ts';
+import { withCors } from './cors.ts';
+import { type McpSettings, METADATA_PATH, resourceMetadata } from './discovery.ts';
 import { serveMcp } from './endpoint.ts';
 import { baseUrl } from './public-url.ts';
 
-export interface McpOptions {
-  /** The issuers at which MCP clients can get a token. */
-  authorizationServers: string[];
-  /** Origins, besides the API's own, that may call `/mcp`. Requests with no Origin header always may. */
-  allowedOrigins?: string[];
+export interface McpOptions extends McpSettings {
+  authorizationServers: readonly string[];
   /** The API's base URL, where it differs from the one that the gateway sees. */
   publicUrl?: string;
 }
 
 /** The MCP Lambda: `/mcp`, its OAuth metadata, and `/openapi.json`. It holds no tool's code. */
 export function createMcpHandler(catalog: readonly CatalogEntry[], runtime: Runtime, options: McpOptions): HttpHandler {
-  const { authorizationServers, allowedOrigins = [], publicUrl } = options;
+  const { allowedOrigins = [], publicUrl } = options;
   const openApi = httpHandler(runtime, async (request) =>
     ok(openApiDocument(await toolsFor(request, askerOf(request), catalog), baseUrl(request.event, publicUrl))),
   );
 
-  return async (event, context) => {
-    if (event.resource === '/openapi.json') return openApi(event, context);
+  const mcp: HttpHandler = async (event, context) => {
+    if (event.httpMethod === 'OPTIONS') return { statusCode: 204, body: '' };
     const base = baseUrl(event, publicUrl);
     if (event.resource.startsWith(METADATA_PATH)) {
-      return toResponse(await ok(resourceMetadata(base, authorizationServers)));
+      return toResponse(await ok(resourceMetadata(base, options)));
     }
     // Outside the Middy stack, since the MCP SDK writes the response.
     return withInvocation(runtime, context, async (invocation) => {
@@ -40,10 +38,13 @@ export function createMcpHandler(catalog: readonly CatalogEntry[], runtime: Runt
         const request = { ...invocation, event, scope: callerScope(event, runtime.now()) };
         return await serveMcp(request, catalog, [new URL(base).origin, ...allowedOrigins]);
       } catch (error) {
-        const response = toResponse(problemReply(problemFor(invocation, error)));
-        if (response.statusCode !== 401) return response;
-        return { ...response, headers: { ...response.headers, 'www-authenticate': bearerChallenge(base) } };
+        return toResponse(problemReply(problemFor(invocation, error)));
       }
     });
   };
+
+  return async (event, context) =>
+    event.resource === '/openapi.json'
+      ? openApi(event, context)
+      : withCors(event, allowedOrigins, await mcp(event, context));
 }

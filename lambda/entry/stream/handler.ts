@@ -1,13 +1,11 @@
 import type { DynamoDBBatchResponse, DynamoDBRecord, DynamoDBStreamEvent } from 'aws-lambda';
 import type { LambdaContext } from '../../runtime/invocation.ts';
+import { pooledRequests } from '../../runtime/sockets.ts';
 import type { Telemetry } from '../../runtime/telemetry.ts';
 
 export type StreamHandler = (event: DynamoDBStreamEvent, context: LambdaContext) => Promise<DynamoDBBatchResponse>;
 
-/** The SDK waits for ever by default. */
-export const STREAM_CLIENT = {
-  requestHandler: { connectionTimeout: 1_000, requestTimeout: 5_000, throwOnRequestTimeout: true },
-};
+export const STREAM_CLIENT = { requestHandler: pooledRequests(5_000) };
 
 /** Kept in hand to report how far the batch got. */
 const ANSWER_MS = 1_000;

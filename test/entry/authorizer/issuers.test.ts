@@ -6,6 +6,23 @@ const pool = { region: 'eu-west-1', userPoolId: 'eu-west-1_abc', clients: ['app'
 const cognitoToken = { token_use: 'access', client_id: 'app', sub: '7', 'custom:tenant': '3' };
 const own = { issuer: 'https://id.test', jwksUrl: 'https://id.test/keys', clients: ['app'] };
 
+it("accepts a Cognito pool's updated issuer, and not another pool's", async () => {
+  const { scopeOf } = await authorizerFor(issuers.cognito(pool));
+  const from = (id) => scopeOf({ ...cognitoToken, iss: `https://issuer-cognito-idp.eu-west-1.amazonaws.com/${id}` });
+  expect(await from('eu-west-1_abc')).toMatchObject({ userId: '7' });
+  await expect(from('eu-west-1_xyz')).rejects.toThrow('Unauthorized');
+});
+
+it.each([
+  ['cognito', { ...pool, audience: 'api' }, '"audience" is not an option. Did you mean "audiences"?'],
+  ['auth0', { domain: 'acme.test', audience: 'api', client: ['app'] }, 'Did you mean "clients"?'],
+  ['entra', { directoryId: '3', audience: 'api', aprove: { role: 'a' } }, 'Did you mean "approve"?'],
+  ['okta', { issuer: 'https://a.test/oauth2/x', audience: 'api', tenant: { fixd: '3' } }, '"tenant.fixd" is not'],
+  ['custom', { ...own, tenant: 't', requireClaims: {} }, 'Did you mean "requiredClaims"?'],
+])('%s refuses an option that it does not know', (name, options, message) => {
+  expect(() => issuers[name](options)).toThrow(message);
+});
+
 describe.each([
   {
     name: 'Cognito',

@@ -35,6 +35,50 @@ test('a foreign Origin is refused before anything runs', async () => {
   expect((await post(gate, PING, { origin: gate.url })).status).toBe(200);
 });
 
+test('the configured scopes are in the challenge and the metadata', async () => {
+  const gate = await startShop({ mcp: { scopes: ['api://tools/use', 'offline_access'] } });
+  const refusal = await post(gate, PING, { authorization: '' });
+  expect(extractWWWAuthenticateParams(refusal).scope).toBe('api://tools/use offline_access');
+  const metadata = await discoverOAuthProtectedResourceMetadata(`${gate.url}/mcp`);
+  expect(metadata.scopes_supported).toEqual(['api://tools/use', 'offline_access']);
+});
+
+test("a function's own challenge is renamed, as API Gateway renames it", async () => {
+  const gate = await startShop();
+  const headers = { authorization: `Bearer ${await gate.token({ ...CUSTOMER, expiresInSeconds: 60 })}` };
+  await fetch(`${gate.url}/tools`, { headers });
+  gate.advance(2 * MINUTE);
+  const refusal = await fetch(`${gate.url}/tools`, { headers });
+  expect([refusal.status, refusal.headers.get('www-authenticate')]).toEqual([401, null]);
+  expect(refusal.headers.get('x-amzn-remapped-www-authenticate')).toMatch(/^Bearer/);
+});
+
+test('a page at an allowed origin may send its token, and read answers, metadata and the challenge', async () => {
+  const origin = 'https://app.example';
+  const gate = await startShop({ mcp: { allowedOrigins: [origin] } });
+  const allowed = ({ headers }) => headers.get('access-control-allow-origin');
+  const asking = {
+    'access-control-request-method': 'POST',
+    'access-control-request-headers': 'authorization,mcp-name',
+  };
+  const preflight = (path, origin) => fetch(gate.url + path, { method: 'OPTIONS', headers: { origin, ...asking } });
+  const metadata = '/.well-known/oauth-protected-resource/mcp';
+  for (const path of ['/mcp', metadata]) {
+    const answer = await preflight(path, origin);
+    expect([answer.status, allowed(answer)]).toEqual([204, origin]);
+    expect(answer.headers.get('access-control-allow-headers')).toBe('authorization,mcp-name');
+    expect(allowed(await preflight(path, 'https://other.example'))).toBeNull();
+  }
+  expect(allowed(await post(gate, PING, { origin }))).toBe(origin);
+  expect(allowed(await post(gate, PING, { origin: 'https://other.example' }))).toBeNull();
+  expect(allowed(await fetch(gate.url + metadata, { headers: { origin } }))).toBe(origin);
+  const refusal = await post(gate, PING, { origin, authorization: '' });
+  expect([allowed(refusal), refusal.headers.get('access-control-expose-headers')]).toEqual([
+    '*',
+    'www-authenticate, retry-after',
+  ]);
+});
+
 test('GET and DELETE answer 405, and a subscription ends at once', async () => {
   const gate = await startShop();
   const authorization = `Bearer ${await gate.token(CUSTOMER)}`;

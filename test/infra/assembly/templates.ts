@@ -104,11 +104,15 @@ export function readAssembly(outdir, stackName) {
       path: pathOf(properties.ResourceId),
       target: functionAt(properties.Integration.Uri),
       open: properties.AuthorizationType === 'NONE',
+      uncached: authorizer?.properties.AuthorizerResultTtlInSeconds === 0,
       authorizer: authorizer && functionAt(authorizer.properties.AuthorizerUri),
     };
   });
 
   const lambda = (label) => functions.find((each) => each.label === label);
   const named = (type, id) => all(type).find((resource) => resource.id.startsWith(id));
-  return { templates, resources, functions, routes, all, named, lambda, output };
+  const warnings = Object.values(readJson(join(outdir, `${stackName}.metadata.json`)))
+    .flat()
+    .flatMap(({ type, data }) => (type === 'aws:cdk:warning' ? data : []));
+  return { warnings, templates, resources, functions, routes, all, named, lambda, output };
 }

@@ -24,11 +24,12 @@ export function templateSuite(assembly, outdir) {
 
   test('the API has exactly the routes of the route table, each behind the authorizer unless it is open', () => {
     const deployed = assembly.routes.map(
-      ({ method, path, target, authorizer }) => `${method} ${path} ${target.label} ${authorizer?.label}`,
+      ({ method, path, target, authorizer, uncached }) =>
+        `${method} ${path} ${target.label} ${authorizer?.label} ${uncached}`,
     );
     const wanted = routeTable(catalog).map(
-      ({ method, path, target, open }) =>
-        `${method} ${path} ${target.tool ?? target} ${open ? undefined : 'authorizer'}`,
+      ({ method, path, target, open, uncached = false }) =>
+        `${method} ${path} ${target.tool ?? target} ${open ? undefined : 'authorizer'} ${uncached}`,
     );
     expect(deployed.sort()).toEqual(wanted.sort());
     expect(only('ApiGateway::Authorizer')).toMatchObject({ Type: 'TOKEN', AuthorizerResultTtlInSeconds: 300 });
@@ -37,6 +38,34 @@ export function templateSuite(assembly, outdir) {
   test("the API's snapshot is taken after every nested stack has added its routes", () => {
     const stacks = assembly.all('CloudFormation::Stack').map(({ id }) => id);
     expect(assembly.all('ApiGateway::Deployment')[0].raw.DependsOn).toEqual(expect.arrayContaining(stacks));
+  });
+
+  test('the nested stacks are deployed one at a time, and before the functions that pass messages to them', () => {
+    const stacks = assembly.all('CloudFormation::Stack').sort((a, b) => a.id.localeCompare(b.id));
+    expect(stacks.length).toBeGreaterThan(2);
+    for (const [index, { raw }] of stacks.slice(1).entries()) expect(raw.DependsOn).toContain(stacks[index].id);
+    const receivers = [...stacks, assembly.lambda('status')].map(({ id }) => id);
+    for (const label of ['control', 'mcp']) {
+      expect(assembly.lambda(label).raw.DependsOn).toEqual(expect.arrayContaining(receivers));
+    }
+  });
+
+  test("after an update has deleted a tool's routes, the stage gets a new snapshot", () => {
+    const [machine] = assembly.all('StepFunctions::StateMachine');
+    const { EventPattern, Targets } = assembly.named('Events::Rule', 'GateSnapshot').properties;
+    expect(EventPattern.detail['status-details'].status).toContain('UPDATE_COMPLETE');
+    expect(Targets).toMatchObject([{ Arn: machine.name }]);
+    const [api, stage] = ['RestApi', 'Stage'].map((type) => assembly.all(`ApiGateway::${type}`)[0].name);
+    expect(Object.values(JSON.parse(machine.properties.DefinitionString).States)).toMatchObject([
+      {
+        Resource: 'arn:aws:states:::aws-sdk:apigateway:createDeployment',
+        Parameters: { RestApiId: api, StageName: stage },
+      },
+    ]);
+  });
+
+  test('every tool is given exactly the tables that it names', () => {
+    expect(assembly.warnings.filter((text) => text.includes('oncegate:tableNames'))).toEqual([]);
   });
 
   test('the API is regional and throttled, and its access log holds nothing that a caller wrote', () => {
@@ -61,7 +90,7 @@ export function templateSuite(assembly, outdir) {
     expect(answer('MISSING_AUTHENTICATION_TOKEN')).toEqual(['404', 'not_found']);
     expect(answer('AUTHORIZER_FAILURE')).toEqual(['503', 'unavailable']);
     expect(responses.UNAUTHORIZED.ResponseParameters['gatewayresponse.header.www-authenticate']).toBe(
-      `'Bearer resource_metadata="${assembly.output('Url')}/.well-known/oauth-protected-resource/mcp"'`,
+      `'Bearer resource_metadata="${assembly.output('Url')}/.well-known/oauth-protected-resource/mcp", scope="openid"'`,
     );
     expect(Object.keys(responses).join()).not.toMatch(/INTEGRATION|DEFAULT|API_CONFIGURATION/);
   });
@@ -147,9 +176,19 @@ export function templateSuite(assembly, outdir) {
 
   test("the console's sign-in page is managed login, which asks again after a sign-out", () => {
     expect(only('Cognito::UserPoolDomain').ManagedLoginVersion).toBe(2);
-    expect(only('Cognito::ManagedLoginBranding')).toMatchObject({
-      ClientId: assembly.named('Cognito::UserPoolClient', 'UsersConsole').name,
-      UseCognitoProvidedValues: true,
+    const styled = assembly.all('Cognito::ManagedLoginBranding').map(({ properties }) => properties.ClientId);
+    expect(styled.sort()).toEqual(
+      assembly
+        .all('Cognito::UserPoolClient')
+        .map(({ name }) => name)
+        .sort(),
+    );
+  });
+
+  test('an MCP client can sign in as the agent, with the scope that it is told to ask for', () => {
+    expect(assembly.named('Cognito::UserPoolClient', 'UsersAgent').properties).toMatchObject({
+      AllowedOAuthFlows: ['code'],
+      AllowedOAuthScopes: JSON.parse(assembly.lambda('mcp').environment.ONCEGATE_MCP).scopes,
     });
   });
 
