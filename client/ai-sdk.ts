@@ -1,4 +1,5 @@
-import { jsonSchema, type ModelMessage, type ToolSet, tool } from 'ai';
+import { type JSONSchema7, jsonSchema, type ModelMessage, type ToolSet, tool } from 'ai';
+import { hostSchema } from '../lambda/schema/providers.ts';
 import { type AdapterOptions, callableTools } from './adapter.ts';
 import type { Run } from './index.ts';
 
@@ -23,7 +24,9 @@ export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOpt
     tool({
       description,
       // With no validator, so that the server decodes, refuses and counts every call.
-      inputSchema: jsonSchema(inputSchema),
+      inputSchema: jsonSchema(hostSchema(inputSchema) as JSONSchema7),
+      // Unless it is told this, OpenAI's Responses API makes the model fill in every optional field.
+      strict: false,
       execute: (args, { messages, toolCallId, abortSignal }) =>
         call(args, { step: stepOf(messages, toolCallId), signal: abortSignal }),
     }),

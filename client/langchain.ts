@@ -1,5 +1,6 @@
 import type { BaseMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type StructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
+import { portableSchema } from '../lambda/schema/providers.ts';
 import { type AdapterOptions, callableTools } from './adapter.ts';
 import type { Run } from './index.ts';
 
@@ -21,7 +22,8 @@ export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOpt
   return (await callableTools(run, options)).map(({ name, description, inputSchema, call }) => {
     const func = (args: unknown, _manager: unknown, config?: ToolRunnableConfig) =>
       call(args, { step: stepOf(config), signal: config?.signal });
-    const shown = new DynamicStructuredTool({ name, description, func, schema: inputSchema });
+    const schema: Record<string, unknown> = portableSchema(inputSchema);
+    const shown = new DynamicStructuredTool({ name, description, func, schema });
     // LangChain checks arguments against the schema that it shows the model. That would refuse "42" for 42, and hide
     // bad calls from the budget and the audit, so calls see an open schema and the server decides.
     const open: typeof shown = Object.create(shown, { schema: { value: {} } });

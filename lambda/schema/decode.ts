@@ -1,7 +1,9 @@
 import { MAX_DEPTH } from './depth.ts';
 import { type FieldError, type LazyFieldError, report } from './field-errors.ts';
 import { allowedValues, alternatives, type JsonSchema } from './json-schema.ts';
+import { takesLong } from './long-numbers.ts';
 import { choose, convert, flaw, kindOf } from './scalars.ts';
+import { CLEAR_FIELD, clearable, JSON_FIELD, realNames, takesNull, withRealNames } from './substitutes.ts';
 import { mismatch, unknownField } from './wording.ts';
 
 type Path = readonly (string | number)[];
@@ -12,34 +14,54 @@ interface Findings {
   errors: LazyFieldError[];
   conversions: number;
   missing: number;
+  readonly omitBlanks: boolean;
 }
 
 const ANYTHING: JsonSchema = {};
+const DATE_OR_ID = /^(date|date-time|time|duration|uuid|email|uri)$/;
 
 /**
  * Rewrites what a model sent into what it meant, so that every spelling of one call has one digest.
  *
  * Bounds, required fields and defaults are left to validation: they change between deployments, and must not move the
  * digest. For the same reason there is a value to digest even when there are errors.
+ *
+ * `omitBlanks` reads `""` as omitted in an optional field that cannot hold it. On a write it might mean "clear this".
  */
-export function decodeArguments(schema: JsonSchema, value: Fields): { value: Fields; errors: FieldError[] } {
-  const found = noFindings();
+export function decodeArguments(
+  schema: JsonSchema,
+  value: Fields,
+  { omitBlanks = false } = {},
+): { value: Fields; errors: FieldError[] } {
+  const found = noFindings(omitBlanks);
   return { value: readObject(schema, value, [], found), errors: report(found.errors) };
 }
 
-function noFindings(): Findings {
-  return { errors: [], conversions: 0, missing: 0 };
+function noFindings(omitBlanks: boolean): Findings {
+  return { errors: [], conversions: 0, missing: 0, omitBlanks };
 }
 
-function read(schema: JsonSchema, sent: unknown, path: Path, found: Findings): unknown {
+/** The object or array that a {@link JSON_FIELD} holds. Anything else is itself. */
+function unwrapped(sent: unknown): unknown {
+  if (kindOf(sent) !== 'object' || Object.keys(sent as Fields).join() !== JSON_FIELD) return sent;
+  const text = (sent as Fields)[JSON_FIELD];
+  return convert('array', convert('object', text));
+}
+
+function read(schema: JsonSchema, given: unknown, path: Path, found: Findings): unknown {
+  const sent = unwrapped(given);
+  if (sent !== given && typeof sent !== 'object') {
+    found.errors.push({ path: [...path, JSON_FIELD], message: () => 'Expected a JSON object or array, as a string.' });
+  }
   const branches = alternatives(schema);
   if (branches.length > 1) return readUnion(branches, sent, path, found);
   const [only = ANYTHING] = branches;
+  if (takesLong(only, sent)) return sent;
   const allowed = allowedValues(only);
   const value = (allowed && choose(allowed, sent)) ?? convert(only.type, sent);
   if (value !== sent) found.conversions++;
 
-  const reason = flaw(value);
+  const reason = flaw(value, only.type);
   if (reason) {
     found.errors.push({ path, message: () => reason });
     // Wrapped rather than repaired, so that it cannot share a digest with a valid call.
@@ -66,7 +88,38 @@ function hasKind(schema: JsonSchema, value: unknown): boolean {
   return !schema.type || kindOf(value) === (schema.type === 'integer' ? 'number' : schema.type);
 }
 
-function readObject(schema: JsonSchema, sent: Fields, path: Path, found: Findings): Fields {
+/** Beside a {@link CLEAR_FIELD}, null leaves an optional field out, and only the fields that it lists are null. */
+function withCleared(schema: JsonSchema, sent: Fields, path: Path, found: Findings): Fields {
+  const names = Object.hasOwn(sent, CLEAR_FIELD) ? clearable(schema) : [];
+  if (names.length === 0) return sent;
+  const { [CLEAR_FIELD]: list, ...rest } = sent;
+  const fields = new Map(Object.entries(rest).filter(([name, value]) => value !== null || !names.includes(name)));
+  const real = realNames(schema);
+  for (const listed of new Set([convert('array', list) ?? []].flat())) {
+    const name = typeof listed === 'string' ? real(listed) : '';
+    if (!names.includes(name)) {
+      found.errors.push({ path: [...path, CLEAR_FIELD], message: () => mismatch({ enum: names }, listed) });
+    } else if (fields.has(name)) {
+      found.errors.push({
+        path: [...path, name],
+        message: () => `Give it a value or list it in ${CLEAR_FIELD}, not both.`,
+      });
+    } else fields.set(name, null);
+  }
+  return Object.fromEntries(fields);
+}
+
+/** Whether `value` is blank text, in a field that has no such value. */
+function isBlank(field: JsonSchema, value: unknown): boolean {
+  if (typeof value !== 'string' || value.trim() !== '') return false;
+  return !alternatives(field).some(
+    (form) =>
+      hasKind(form, value) && !DATE_OR_ID.test(String(form.format)) && value.length >= Number(form.minLength ?? 0),
+  );
+}
+
+function readObject(schema: JsonSchema, given: Fields, path: Path, found: Findings): Fields {
+  const sent = withCleared(schema, withRealNames(schema, given), path, found);
   const fields = new Map<string, unknown>();
   const fixedKeys = schema.propertyNames && allowedValues(schema.propertyNames);
   for (const [sentKey, value] of Object.entries(sent)) {
@@ -87,7 +140,8 @@ function readObject(schema: JsonSchema, sent: Fields, path: Path, found: Finding
         message: () => unknownField(key, Object.keys(schema.properties ?? {})),
       });
     }
-    if (value === null && field && !alternatives(field).some((branch) => hasKind(branch, null))) found.conversions++;
+    const mayBeBlank = found.omitBlanks && !schema.required?.includes(key);
+    if (field && (value === null ? !takesNull(field) : mayBeBlank && isBlank(field, value))) found.conversions++;
     else fields.set(key, read(field ?? ANYTHING, value, [...path, key], found));
   }
   found.missing += schema.required?.filter((name) => !fields.has(name)).length ?? 0;
@@ -116,9 +170,10 @@ function readUnion(branches: JsonSchema[], sent: unknown, path: Path, found: Fin
     found.errors.push({ path: at, message });
     return read(ANYTHING, value, path, found);
   };
-  if (flaw(sent)) return read(ANYTHING, sent, path, found);
+  if (flaw(sent, branches.find(({ type }) => type === 'number')?.type)) return read(ANYTHING, sent, path, found);
 
   let candidates = branches.filter((branch) => {
+    if (takesLong(branch, sent)) return true;
     const allowed = allowedValues(branch);
     return allowed ? choose(allowed, sent) !== undefined : hasKind(branch, convert(branch.type, sent));
   });
@@ -137,7 +192,7 @@ function readUnion(branches: JsonSchema[], sent: unknown, path: Path, found: Fin
 
   const [best, ...others] = candidates
     .map((branch) => {
-      const findings = noFindings();
+      const findings = noFindings(found.omitBlanks);
       return { value: read(branch, sent, path, findings), ...findings };
     })
     .sort(byFit);

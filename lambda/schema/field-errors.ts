@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { clipWithin } from './clip.ts';
+import { clipWithin, wellFormed } from './clip.ts';
 
 /** One thing for the model to fix. `path` reads like `tags[0]` or `address.city`, and is empty for the whole. */
 export interface FieldError {
@@ -38,7 +38,7 @@ export function report(found: readonly LazyFieldError[]): FieldError[] {
 }
 
 /** The model's own text, fit to be shown to it again: short, and with no half of a surrogate pair. */
-export const echo = (text: string, length: number) => clipWithin(text, length).replace(/\p{Surrogate}/gu, '\uFFFD');
+export const echo = (text: string, length: number) => wellFormed(clipWithin(text, length));
 
 function formatPath(path: readonly PropertyKey[]): string {
   const parts = path.map((key, index) => {

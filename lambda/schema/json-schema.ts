@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { LONG } from './long-numbers.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'integer' | 'boolean' | 'null';
 
@@ -29,6 +30,13 @@ export function inputJsonSchema(schema: z.ZodObject): JsonSchema {
 /** What a tool returns. Also throws for a schema that would let undeclared fields through. */
 export function outputJsonSchema(schema: z.ZodType): JsonSchema {
   return convert(schema, 'output');
+}
+
+/** An input without the fields that code fills in, and with the bound ones optional. */
+export function modelsPart(whole: JsonSchema, injected: readonly string[], bound: readonly string[]): JsonSchema {
+  const fields = Object.entries(whole.properties ?? {}).filter(([field]) => !injected.includes(field));
+  const required = (whole.required ?? []).filter((field) => !injected.includes(field) && !bound.includes(field));
+  return { ...whole, properties: Object.fromEntries(fields), required };
 }
 
 /** The path of every declared property, at any depth. Arrays, maps and unions add no segment. */
@@ -101,6 +109,9 @@ function convert(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
       if (!target || entered.includes($ref)) throw refuse('is recursive. Spell out the levels it needs.', path);
       return tidy({ ...target, ...own }, path, [...entered, $ref]);
     }
+    // Its validator is a union with strings, but "42" must still be read as 42, so it is shown as an integer.
+    const { anyOf: [integer] = [], ...beside } = own;
+    if (own.format === LONG && integer) return tidy({ ...integer, ...beside }, path, entered);
     const node = mapChildren(own, (child, name) => tidy(child, name === undefined ? path : [...path, name], entered));
     if (node[PROBLEM]) throw refuse(String(node[PROBLEM]), path);
     if (node.allOf && !node.type) throw refuse('is an intersection that cannot be merged. Use .extend().', path);

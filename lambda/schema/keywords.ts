@@ -1,4 +1,5 @@
 import type { JsonSchema } from './json-schema.ts';
+import { LONG } from './long-numbers.ts';
 
 /** How to say each limit to a model whose provider will not take the keyword. */
 const LIMITS: Record<string, (value: unknown) => string> = {
@@ -13,7 +14,7 @@ const LIMITS: Record<string, (value: unknown) => string> = {
   minItems: (n) => `At least ${count(n, 'item')}.`,
   maxItems: (n) => `At most ${count(n, 'item')}.`,
   uniqueItems: (unique) => (unique ? 'No item may repeat.' : ''),
-  format: (format) => `Format: ${format}.`,
+  format: (format) => (format === LONG ? 'Quote it if it has over 15 digits.' : `Format: ${format}.`),
   pattern: (pattern) => `Must match /${pattern}/.`,
   not: (schema) => `Must not match ${JSON.stringify(schema)}.`,
   allOf: (parts) => (parts as JsonSchema[]).map((part) => keepOnly(part, () => false).description ?? '').join(' '),

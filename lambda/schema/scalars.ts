@@ -1,4 +1,5 @@
 import type { JsonSchema } from './json-schema.ts';
+import { isRounded, replaceNumbers, significant } from './long-numbers.ts';
 
 // Narrower than Number(), which also takes "", "0x10" and "Infinity".
 const DECIMAL = /^[+-]?(\d+(\.\d+)?|\.\d+)(e[+-]?\d+)?$/i;
@@ -8,11 +9,12 @@ export function convert(type: JsonSchema['type'], value: unknown): unknown {
   if (type === 'string') return Number.isSafeInteger(value) ? String(value) : value;
   if (typeof value !== 'string') return value;
   const text = value.trim();
-  if (type === 'number' || type === 'integer') return DECIMAL.test(text) ? Number(text) : value;
+  if (type === 'number' || type === 'integer') return DECIMAL.test(text) && !isRounded(text) ? Number(text) : value;
   if (type === 'boolean') return /^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : value;
   if ((type === 'array' && text.startsWith('[')) || (type === 'object' && text.startsWith('{'))) {
     try {
-      return JSON.parse(text);
+      // What would be rounded becomes infinite, and so is refused where it stands.
+      return JSON.parse(replaceNumbers(text, (literal) => (isRounded(literal) ? '1e999' : literal)));
     } catch {
       return value;
     }
@@ -39,13 +41,21 @@ export function kindOf(value: unknown): string {
   return Array.isArray(value) ? 'array' : typeof value;
 }
 
-/** Why a string or a number cannot be taken as sent, whatever the schema says. */
-export function flaw(value: unknown): string | undefined {
+/**
+ * Whether a number past the safe integers is a quantity, like 6.022e23. One with many digits may be an id that the
+ * host's own JSON parser has already rounded, unless the field is for numbers and it is past all 64-bit ids.
+ */
+const isQuantity = (value: number, type: JsonSchema['type']) =>
+  Number.isFinite(value) && ((type === 'number' && Math.abs(value) >= 1e20) || significant(String(value)).length <= 12);
+
+/** Why a string or a number cannot be taken as sent, for a field of this type. */
+export function flaw(value: unknown, type?: JsonSchema['type']): string | undefined {
   if (typeof value === 'string' && /\p{Surrogate}/u.test(value)) {
     return 'The text holds half of a Unicode surrogate pair. Send whole characters.';
   }
   if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
-    return `The number is too large to be exact: the limit is ±${Number.MAX_SAFE_INTEGER}. Quote it if the field is a string.`;
+    if ((type ?? 'number') === 'number' && isQuantity(value, type)) return undefined;
+    return `The number is too large to be exact: the limit is ±${Number.MAX_SAFE_INTEGER}. Quote it if it is an id.`;
   }
   return undefined;
 }

@@ -7,7 +7,8 @@ import type { Scope } from '../model/scope.ts';
 import { clip } from '../schema/clip.ts';
 import { decodeArguments } from '../schema/decode.ts';
 import { type FieldError, fieldErrors } from '../schema/field-errors.ts';
-import type { JsonSchema } from '../schema/json-schema.ts';
+import { type JsonSchema, modelsPart } from '../schema/json-schema.ts';
+import { withRealNames } from '../schema/substitutes.ts';
 import type { Origin } from './context.ts';
 import { claimedBy, isContextName } from './context-names.ts';
 import type { AnyTool } from './tool.ts';
@@ -47,16 +48,17 @@ const contradicts = (said: unknown, truth: unknown) => said !== null && ![asText
 
 /** Separates the model's own arguments from those it may not give, and decodes them. */
 export function decodeSent(
-  tool: Pick<AnyTool, 'kind' | 'inject'> & { argumentSchema: JsonSchema },
+  tool: Pick<AnyTool, 'kind' | 'inject' | 'bound'> & { argumentSchema: JsonSchema },
   body: Args,
   scope: Scope,
 ): Sent {
-  const declared = tool.argumentSchema.properties ?? {};
+  const schema = modelsPart(tool.argumentSchema, Object.keys(tool.inject ?? {}), tool.bound ?? []);
+  const declared = schema.properties ?? {};
   const kept: [string, unknown][] = [];
   const dropped: string[] = [];
   const overruled: Args = {};
   let foreign: string | undefined;
-  for (const [name, value] of Object.entries(body)) {
+  for (const [name, value] of Object.entries(withRealNames(schema, body))) {
     if (name === 'repeatOf') continue;
     const injected = Object.hasOwn(tool.inject ?? {}, name);
     if (!injected && (Object.hasOwn(declared, name) || !isContextName(name))) {
@@ -69,7 +71,7 @@ export function decodeSent(
     if ((from === 'userId' || from === 'tenantId') && contradicts(value, scope[from])) foreign = clip(name, 40);
   }
 
-  const { value, errors } = decodeArguments(tool.argumentSchema, Object.fromEntries(kept));
+  const { value, errors } = decodeArguments(schema, Object.fromEntries(kept), { omitBlanks: tool.kind === 'read' });
   const given = typeof body.repeatOf === 'string' ? body.repeatOf.trim() : body.repeatOf;
   const repeatOf = tool.kind !== 'read' && given ? JSON.stringify(given).replaceAll('"', '') : undefined;
   if (repeatOf && !isOperationId(repeatOf)) {

@@ -1,6 +1,12 @@
 import { DEFAULT_APPROVAL_SECONDS } from '../model/approval.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
-import { inputJsonSchema, type JsonSchema, outputJsonSchema, propertyNames } from '../schema/json-schema.ts';
+import {
+  inputJsonSchema,
+  type JsonSchema,
+  modelsPart,
+  outputJsonSchema,
+  propertyNames,
+} from '../schema/json-schema.ts';
 import { isIdentityName } from './context-names.ts';
 import type { AnyDefinition } from './definition.ts';
 import { refuseUnknownKeys } from './known-keys.ts';
@@ -37,8 +43,7 @@ function modelSchema(tool: AnyDefinition, whole: JsonSchema): JsonSchema {
   for (const field of bound) check(!injected.includes(field), `${field} cannot be both bound and injected.`);
   check(!('repeatOf' in declared), 'repeatOf is a reserved argument.');
 
-  const properties = Object.fromEntries(Object.entries(declared).filter(([field]) => !injected.includes(field)));
-  const required = (whole.required ?? []).filter((field) => field in properties && !bound.includes(field));
+  const { properties, required } = modelsPart(whole, injected, bound);
   const exposed = propertyNames({ ...whole, properties }).find((path) => path.some(isIdentityName));
   check(
     !exposed,

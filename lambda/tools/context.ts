@@ -61,6 +61,7 @@ export interface Running {
   tool: string;
   context: ToolContext;
   log: Telemetry['log'];
+  invocation: Invocation;
   live: boolean;
   /** Reads that have been started, and have not been answered. */
   reads: number;
@@ -138,7 +139,7 @@ export async function inContext<Extra extends object, T>(
     },
   };
   const context = Object.freeze({ ...base, ...extra });
-  const call: Running = { tool, context, log: runtime.log, live: true, reads: 0 };
+  const call: Running = { tool, context, log: runtime.log, invocation, live: true, reads: 0 };
   try {
     const value = await current.run(call, code, context);
     if (call.reads > 0 || 'stray' in call) throw new NotAwaited(call, value);

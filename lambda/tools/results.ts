@@ -1,7 +1,7 @@
 import { jsonBytes } from '../model/json.ts';
 import type { BoundedResult } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
-import { clip } from '../schema/clip.ts';
+import { clip, wellFormedJson } from '../schema/clip.ts';
 import type { AnyTool } from './tool.ts';
 
 /** Strips a result to its schema, or refuses it. For reads, and for writes that have not committed yet. */
@@ -14,7 +14,7 @@ export async function checkedResult(tool: AnyTool, raw: unknown, limit: number):
     const message = `The result would be ${bytes} bytes, and the limit is ${limit}. Nothing was changed. Ask for less.`;
     throw new Problem('too_large', message);
   }
-  return parsed.data;
+  return wellFormedJson(parsed.data);
 }
 
 /** Ever shorter limits on strings and arrays. Ids are short, so they survive. */
@@ -24,9 +24,10 @@ const CUTS = [4096, 512, 64];
 export async function boundedResult(tool: AnyTool, raw: unknown, limit: number): Promise<BoundedResult> {
   const parsed = await tool.output.safeParseAsync(raw).catch(() => undefined);
   if (!parsed?.success) return { truncated: true };
-  if (jsonBytes(parsed.data) <= limit) return { result: parsed.data };
+  const result = wellFormedJson(parsed.data);
+  if (jsonBytes(result) <= limit) return { result };
   for (const length of CUTS) {
-    const text = JSON.stringify(parsed.data, (_, value) => {
+    const text = JSON.stringify(result, (_, value) => {
       if (typeof value === 'string') return clip(value, length);
       return Array.isArray(value) ? value.slice(0, length / 16) : value;
     });

@@ -68,11 +68,6 @@ describe('OpenAI', () => {
     expect(properties.code.description).toMatch(/Must match .*A.*Must match .*Z/);
     expect(properties.point.description).toMatch(/in this order.*string.*number/);
   });
-
-  it('does not offer a map as a string where it would stay a string', () => {
-    const schema = inputJsonSchema(z.object({ x: z.union([z.string(), z.record(z.string(), z.int())]) }));
-    expect(strictSchema(schema).properties.x).toEqual({ anyOf: [{ type: 'string' }] });
-  });
 });
 
 it('gives Anthropic and Bedrock closed objects, with bounds in words', () => {

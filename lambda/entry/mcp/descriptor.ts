@@ -2,6 +2,7 @@ import type { Tool } from '@modelcontextprotocol/server';
 import type { CatalogEntry } from '../../model/catalog.ts';
 import { type JsonSchema, mapChildren } from '../../schema/json-schema.ts';
 import { plainArray } from '../../schema/keywords.ts';
+import { hostSchema } from '../../schema/providers.ts';
 import { outcomeSchema } from '../openapi/answers.ts';
 
 const SHAPE = ['type', 'description', 'enum', 'const', 'properties', 'required', 'items', 'anyOf'];
@@ -23,7 +24,7 @@ export function describeTool({ name, kind, description, inputSchema, outputSchem
   return {
     name,
     description,
-    inputSchema: inputSchema as Tool['inputSchema'],
+    inputSchema: hostSchema(inputSchema) as Tool['inputSchema'],
     outputSchema: outcomeSchema(resultShape(outputSchema)) as Tool['outputSchema'],
     // A write is not called idempotent: the same arguments in a later run are a new wish.
     annotations: {
