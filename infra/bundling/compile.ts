@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { copyFile, readFile, realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { build, type Metafile, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin, type ResolveResult } from 'esbuild';
 import { COLD_START_PLUGINS } from './cold-start.ts';
+import { ignoreLazyImports, strayImporters } from './lazy-imports.ts';
 import { makePortable } from './source-map.ts';
 
 /** What bundled CommonJS expects to find, and an ES module lacks. */
@@ -33,6 +34,25 @@ const onlyWhatIsUsed = (toolsModule: string): Plugin => ({
   },
 });
 
+/**
+ * The SDK's ES modules can be shaken, unlike the CommonJS that Node would load. Other packages resolve as in Node: given
+ * its `module` build, a `require` of node-fetch 2 would get an object in place of a function.
+ */
+const sdkModules: Plugin = {
+  name: 'sdk-modules',
+  setup(esbuild) {
+    const answers = new Map<string, Promise<ResolveResult>>();
+    esbuild.onResolve({ filter: /^@(aws-sdk|smithy)\/[^/]+$/ }, async ({ path, resolveDir }) => {
+      const key = `${path} ${resolveDir}`;
+      const answer =
+        answers.get(key) ?? esbuild.resolve(`${path}/dist-es/index.js`, { kind: 'import-statement', resolveDir });
+      answers.set(key, answer);
+      // A package with an `exports` map hides that file, and offers it through the `module` condition.
+      return (await answer).errors.length > 0 ? undefined : answer;
+    });
+  },
+};
+
 /** WebAssembly packages, such as libpg-query, read a .wasm file from their own folder, which is now the bundle's. */
 async function copyWasm(bundle: string, { inputs }: Metafile['outputs'][string], root: string): Promise<void> {
   const mentions = (await readFile(bundle, 'utf8')).matchAll(/["'`/]([\w.-]{1,100}\.wasm)["'`]/g);
@@ -49,13 +69,12 @@ interface CompileOptions {
   forLambda?: boolean;
 }
 
-/** Bundles each source to `outDir/NAME/index.mjs`. No path gets into the output, so it is the same on any machine. */
-export async function compile(
+async function buildAll(
   sources: Record<string, string>,
-  outDir: string,
-  { toolsModule, forLambda }: CompileOptions = {},
-): Promise<void> {
-  const root = await realpath(outDir);
+  root: string,
+  { toolsModule, forLambda }: CompileOptions,
+  strays: string[] = [],
+): Promise<Metafile> {
   const { metafile } = await build({
     entryPoints: Object.keys(sources).map((name) => ({ in: `entry:${name}`, out: `${name}/index` })),
     absWorkingDir: root,
@@ -67,8 +86,6 @@ export async function compile(
     format: 'esm',
     // Lambda runs Node 24, but the catalog is loaded by whichever Node runs the CDK.
     target: 'node20',
-    // The SDK's ES modules can be shaken, unlike its CommonJS build.
-    mainFields: ['module', 'main'],
     banner: { js: COMMONJS_SCOPE },
     // Licence comments stay in place: gathered at the end, they would come with file paths.
     legalComments: 'inline',
@@ -79,10 +96,36 @@ export async function compile(
     logLevel: 'silent',
     plugins: [
       generated(sources, root),
+      ignoreLazyImports(strays, root),
       ...(toolsModule ? [onlyWhatIsUsed(toolsModule)] : []),
       ...(forLambda ? COLD_START_PLUGINS : []),
+      sdkModules,
     ],
   });
+  return metafile;
+}
+
+/** Bundles each source to `outDir/NAME/index.mjs`. No path gets into the output, so it is the same on any machine. */
+export async function compile(
+  sources: Record<string, string>,
+  outDir: string,
+  options: CompileOptions = {},
+): Promise<void> {
+  const root = await realpath(outDir);
+  const metafile = await buildAll(sources, root, options);
+  const { toolsModule } = options;
+
+  const straysOf = strayImporters(metafile);
+  const again = new Map<string, Record<string, string>>();
+  for (const [name, source] of toolsModule ? Object.entries(sources) : []) {
+    const output = metafile.outputs[`${name}/index.mjs`];
+    const strays = output ? straysOf(output).join('\n') : '';
+    if (strays) again.set(strays, { ...again.get(strays), [name]: source });
+  }
+  for (const [strays, group] of again) {
+    Object.assign(metafile.outputs, (await buildAll(group, root, options, strays.split('\n'))).outputs);
+  }
+
   const toolsFolder = toolsModule ? dirname(await realpath(toolsModule)) : root;
   for (const [name, output] of Object.entries(metafile.outputs)) {
     const file = resolve(root, name);

@@ -80,6 +80,34 @@ test("a tool's own code gets Node's real modules", () => {
   expect([importsCrypto(''), importsCrypto(whole)]).toEqual([false, true]);
 });
 
+test('a CommonJS dependency gets the build of its own dependency that Node would give it', () => {
+  const file = bundleFile({
+    'index.ts': `import greet from './vendor/user.cjs'; console.log(greet()); ${IMPORTS}${readToolSource('first')}`,
+    'vendor/user.cjs': "module.exports = require('dual');",
+    'vendor/node_modules/dual/package.json': JSON.stringify({ main: 'index.js', module: 'index.mjs' }),
+    'vendor/node_modules/dual/index.js': "module.exports = () => 'from main';",
+    'vendor/node_modules/dual/index.mjs': "export default () => 'from module';",
+  });
+  expect(spawnSync(process.execPath, [file], { env: {}, encoding: 'utf8' }).stdout).toBe('from main\n');
+});
+
+test("one tool's import() of an SDK client is bundled for it, and changes no other tool's code", () => {
+  const bundles = (run) => {
+    const outDir = newFolder();
+    const tools = writeProject({
+      'index.ts': "export * from './first.ts'; export * from './second.ts';",
+      'first.ts': IMPORTS + readToolSource('first'),
+      'second.ts': IMPORTS + readToolSource('second').replace('({}) });', `${run} });`),
+    });
+    bundleFunctions({ tools, outDir, shared: [] });
+    return ['first', 'second'].map((name) => readFileSync(join(toolFolder(outDir, name), 'index.mjs'), 'utf8'));
+  };
+  const [before] = bundles('({})');
+  const [after, lazy] = bundles("import('@aws-sdk/client-sns').then(({ SNSClient }) => new SNSClient())");
+  expect(Math.abs(after.length / before.length - 1)).toBeLessThan(0.002);
+  expect(lazy.includes('AmazonSimpleNotificationService')).toBe(true);
+}, 180_000);
+
 test.each([
   ['a bad definition', IMPORTS + readToolSource('get_operation'), /^Tool "get_operation": that name belongs to/],
   ['a missing import', "export * from './gone.ts';", /index\.ts:1:\d+: .*Could not resolve ".\/gone.ts"/],
