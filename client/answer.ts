@@ -1,3 +1,4 @@
+import type { Need } from '../lambda/model/needs.ts';
 import type { PreviewValue } from '../lambda/model/preview.ts';
 
 /** Each problem code of the HTTP API, with its status. A 5xx is the server's own word only if the two agree. */
@@ -50,7 +51,18 @@ interface Unfinished extends Fields {
 interface AwaitingApproval extends Fields {
   status: 'awaiting_approval';
   operationId: string;
-  approval: { digest: string; summary?: string; values?: PreviewValue[]; preview: unknown; expiresAt: string };
+  approval: {
+    digest: string;
+    summary?: string;
+    values?: PreviewValue[];
+    preview: unknown;
+    expiresAt: string;
+    /** Who must agree, and who has. */
+    needs?: Need[];
+    given?: { userId: string; at: string }[];
+    /** Where the next person decides. It grants nothing by itself. */
+    url?: string;
+  };
 }
 
 /** An answer that had no effect, or whose effect is not known. */
@@ -67,6 +79,11 @@ export interface Unsuccessful extends Fields {
   operationStatus?: string;
   /** For a person: the cause alone, where the code does not give it. */
   reason?: string;
+  /** The rule or the stop that refused it. */
+  rule?: string;
+  stopId?: string;
+  /** The seconds after which a limit will have room. */
+  retryAfter?: number;
   /** The last thing that went wrong, for your log. Not for the model. */
   cause?: unknown;
 }
@@ -117,7 +134,20 @@ export function isOutcome(body: object): body is Answer {
 export function readProblem(httpStatus: number, body: object): Unsuccessful {
   const { code, message, next, errors, operationId, operationStatus, replayed, reason } = body as Partial<Unsuccessful>;
   if (code && message && next && CODES[code] === httpStatus) {
-    const fields = { code, message, next, errors, operationId, operationStatus, replayed, reason };
+    const { rule, stopId, retryAfter } = body as Partial<Unsuccessful>;
+    const fields = {
+      code,
+      message,
+      next,
+      errors,
+      operationId,
+      operationStatus,
+      replayed,
+      reason,
+      rule,
+      stopId,
+      retryAfter,
+    };
     if (code === 'unknown_outcome') return { status: 'unknown', ...fields };
     const isOwn = code !== 'operation_mismatch' && code !== 'conflict';
     if (isOwn && (operationStatus === 'failed' || operationStatus === 'cancelled')) {

@@ -1,6 +1,8 @@
 import { type Caller, createCaller, type Memory } from './caller.ts';
 import { OncegateError } from './error.ts';
+import { createListings, type Listings } from './listings.ts';
 import { type Abortable, createOperations, type Operations } from './operations.ts';
+import { createRuleMethods, type RuleMethods } from './rules.ts';
 import type { UntypedTools } from './tool-types.ts';
 import { ask, type ClientOptions, createTransport } from './transport.ts';
 
@@ -32,7 +34,7 @@ export interface Run<Tools = UntypedTools> extends Caller<Tools> {
 }
 
 /** One user's connection to a deployment. */
-export interface Client<Tools = UntypedTools> extends Caller<Tools>, Operations {
+export interface Client<Tools = UntypedTools> extends Caller<Tools>, Operations, Listings, RuleMethods {
   /** Opens a run, or finds the one that `requestId` already has. Throws `OncegateError` if it cannot. */
   openRun(options?: RunOptions): Promise<Run<Tools>>;
 }
@@ -53,6 +55,8 @@ export function createClient<Tools = UntypedTools>(options: ClientOptions): Clie
   return {
     ...createCaller<Tools>(transport, memory),
     ...createOperations(transport),
+    ...createListings(transport),
+    ...createRuleMethods(transport),
     // Without a requestId of some kind, each resend would open another run.
     async openRun({ requestId = crypto.randomUUID(), signal, ...rest } = {}) {
       const request = {

@@ -23,9 +23,12 @@ export interface Operations {
   wait<Result>(answer: Answer<Result>, options?: Abortable & { seconds?: number }): Promise<Answer<Result>>;
   /** Withdraws an operation that is prepared or awaiting approval. */
   cancel(operationId: string, options?: Abortable): Promise<Answer>;
-  /** Starts an operation. `digest` is from the `approval` that the approver saw. Needs the scope `oncegate:approve`. */
+  /**
+   * Says yes, and starts the operation if no more are needed. `digest` is from the `approval` that this person saw. Needs
+   * the scope `oncegate:approve`, or from the requester `oncegate:confirm`.
+   */
   approve(operationId: string, decision: { digest: string }, options?: Abortable): Promise<Answer>;
-  /** Cancels an operation that awaits approval. Needs the scope `oncegate:approve`. */
+  /** Cancels an operation that awaits approval. Needs the same scope as `approve`. */
   deny(operationId: string, decision?: { reason?: string }, options?: Abortable): Promise<Answer>;
   /** Settles an operation that needs review. Needs the scope `oncegate:operate`. */
   resolve(

@@ -54,7 +54,7 @@ export function requestFor({ tool, body, runId, step, key, operationId }: ToolCa
   return { path: `/tools/${tool}${suffix}`, headers, body, expects: isOutcome };
 }
 
-const sortedJson = (value: unknown) =>
+export const sortedJson = (value: unknown) =>
   JSON.stringify(value, (_name, each) =>
     each && typeof each === 'object' && !Array.isArray(each)
       ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))

@@ -21,7 +21,8 @@ export interface ClientOptions {
 export interface Outgoing<Body> {
   path: string;
   headers?: Record<string, string>;
-  /** Makes it a POST. */
+  /** By default a POST if there is a body, and otherwise a GET. */
+  method?: 'PUT' | 'DELETE';
   body?: string;
   /** A 2xx with any other body came from somewhere else. */
   expects(body: object): body is Body & object;
@@ -78,7 +79,13 @@ export function createTransport(options: ClientOptions): Transport {
     }
     if (limit.isOver()) return { problem: unavailable(new Error('The time ran out before the request was sent.')) };
     try {
-      const init = { method: body ? 'POST' : 'GET', headers, body, signal, redirect: 'manual' } as const;
+      const init = {
+        method: request.method ?? (body ? 'POST' : 'GET'),
+        headers,
+        body,
+        signal,
+        redirect: 'manual',
+      } as const;
       return await orAbort(
         fetcher(base + path, init).then((response) => readReply(response, request)),
         signal,

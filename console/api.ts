@@ -1,4 +1,5 @@
 import type { Answer, Unsuccessful } from '../client/answer.ts';
+import { problems } from '../client/error.ts';
 import { type ClientOptions, createClient } from '../client/index.ts';
 import type { Operations } from '../client/operations.ts';
 import { ask, createTransport } from '../client/transport.ts';
@@ -32,7 +33,7 @@ class ApiError extends Error {
   }
 }
 
-export const problemOf = (error: unknown) => (error instanceof ApiError ? error.problem : undefined);
+export const problemOf = (error: unknown) => (error instanceof ApiError ? error.problem : problems.get(Object(error)));
 
 /** An operation that failed or was cancelled is an answer like any other. */
 async function answered(request: Promise<Answer>): Promise<Answer> {
@@ -73,6 +74,7 @@ export function createApi(connection: Pick<ClientOptions, 'url' | 'token' | 'fet
 
   return {
     get,
+    client,
     async operations(query: Query): Promise<Page<OperationView>> {
       const page = await get<{ operations: OperationView[]; cursor?: string }>('/operations', 'operations', query);
       return { items: page.operations, cursor: page.cursor };

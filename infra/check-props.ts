@@ -28,7 +28,8 @@ const TOOL_OPTIONS: KnownKeys<ToolOptions> = {
 
 const PROPS: KnownKeys<OncegateProps> = {
   tools: true,
-  // These two have checks of their own.
+  // These three have checks of their own.
+  rules: true,
   issuer: true,
   settings: true,
   toolOptions: [TOOL_OPTIONS],

@@ -14,6 +14,8 @@ export interface Deployment {
   /** The folder that the bundler filled. */
   bundles: string;
   logs: RetentionDays;
+  /** Whether it has stops, policies and limits. */
+  rules: boolean;
 }
 
 /** Grants by name, which keeps the caller free of references to the stacks that hold the tools. */

@@ -21,6 +21,7 @@ interface Watched {
   api: RestApi;
   sweeper: IFunction;
   readers: { archive: IFunction; events: IFunction };
+  rules: boolean;
 }
 
 const period = Duration.minutes(5);
@@ -42,6 +43,8 @@ function metricsOf({ service, api, sweeper, readers: { archive, events } }: Watc
     unknown: own('UnknownOutcomes'),
     contradicted: own('ContradictedOutcomes'),
     faults: own('Faults'),
+    ruleErrors: own('RuleErrors'),
+    refusals: (['Stopped', 'RuleRefusals', 'LimitRefusals', 'RuleObservations'] as const).map((name) => own(name)),
     inReview: own('OperationsInReview', 'Maximum'),
     oldestProcessing: own('OldestProcessingAge', 'Maximum'),
     // The gauges are the last thing that a sweep publishes.
@@ -96,6 +99,9 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
     }),
     alarm('StreamFailures', metrics.streamFailures, 1, 'A record could not be archived or announced.'),
     alarm('StreamLag', metrics.streamLag, 900, "The stream's readers are 15 minutes behind."),
+    ...(watched.rules
+      ? [alarm('RuleErrors', metrics.ruleErrors, 1, 'A rule cannot be applied, so it refuses calls.')]
+      : []),
   ];
 
   const graph = (title: string, left: IMetric[], right?: IMetric[]) =>
@@ -112,6 +118,7 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
         graph('Gateway', [metrics.gatewayErrors], [metrics.latency]),
         graph('Sweeper', [metrics.sweeps, metrics.sweepFailures]),
         graph('Stream', [metrics.streamFailures], [metrics.streamLag]),
+        ...(watched.rules ? [graph('Rules', metrics.refusals, [metrics.ruleErrors])] : []),
       ],
     ],
   });

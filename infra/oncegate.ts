@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type CfnResource, Names } from 'aws-cdk-lib';
+import { type CfnResource, Names, Stack } from 'aws-cdk-lib';
 import type { RestApi } from 'aws-cdk-lib/aws-apigateway';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Table } from 'aws-cdk-lib/aws-dynamodb';
@@ -11,6 +11,7 @@ import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { routeTable } from '../lambda/entry/http/routes.ts';
+import type { Pages } from '../lambda/model/links.ts';
 import { type ResolvedSettings, resolveSettings } from '../lambda/runtime/settings.ts';
 import { acknowledge } from './acknowledge.ts';
 import { createApi } from './api.ts';
@@ -70,13 +71,16 @@ export class Oncegate extends Construct {
         shared,
         outDir: bundles,
         settings,
+        rules: props.rules,
         configured: Object.keys(toolOptions),
       });
 
       this.serviceName = Names.uniqueResourceName(this, { maxLength: 28 });
       this.table = createTable(this);
-      const deployment = this.#describe(settings, bundles, props.logRetention);
+      const deployment = this.#describe(settings, bundles, props);
       ({ api: this.api, url: this.url } = createApi(this, deployment, props));
+      const pages: Pages = { console: props.console && `${this.url}/console` };
+      deployment.environment.ONCEGATE_PAGES = Stack.of(this).toJsonString(pages);
 
       for (const tool of catalog) {
         const options = Object.hasOwn(toolOptions, tool.name) ? toolOptions[tool.name] : undefined;
@@ -89,14 +93,20 @@ export class Oncegate extends Construct {
       const receivers = [...oneAfterAnother(this), functions.status.node.defaultChild as CfnResource];
       for (const sender of [functions.control, functions.mcp])
         sender.node.defaultChild?.node.addDependency(...receivers);
-      addRoutes(this.api, routeTable(catalog), functions.authorizer, (target) =>
+      addRoutes(this.api, routeTable(catalog, deployment), functions.authorizer, (target) =>
         typeof target === 'string' ? functions[target] : this.toolFunction(target.tool),
       );
       snapshotAfterUpdates(this, this.api);
 
       const { archiveBucket, readers } = createStreamReaders(this, deployment, props.eventBus);
       this.archiveBucket = archiveBucket;
-      this.alarms = createMonitoring(this, { service: this.serviceName, api: this.api, ...functions, readers });
+      this.alarms = createMonitoring(this, {
+        service: this.serviceName,
+        api: this.api,
+        ...functions,
+        readers,
+        rules: deployment.rules,
+      });
       for (const alarm of this.alarms) alarm.addAlarmAction(...(props.alarmActions ?? []));
     } finally {
       // Each bundle has been copied into the cloud assembly, unless the CLI was run with --no-staging.
@@ -112,7 +122,8 @@ export class Oncegate extends Construct {
     return lambda;
   }
 
-  #describe(settings: ResolvedSettings, bundles: string, logs = RetentionDays.THREE_MONTHS): Deployment {
+  #describe(settings: ResolvedSettings, bundles: string, props: OncegateProps): Deployment {
+    const { logRetention: logs = RetentionDays.THREE_MONTHS } = props;
     const cursorKey = new Secret(this, 'CursorKey', {
       description: "Seals Oncegate's paging cursors.",
       generateSecretString: { passwordLength: 48, excludePunctuation: true },
@@ -125,6 +136,6 @@ export class Oncegate extends Construct {
       // CloudFormation fills it in, which spares each cold start a request and each VPC an endpoint.
       ONCEGATE_CURSOR_KEY: cursorKey.secretValue.unsafeUnwrap(),
     };
-    return { name: this.serviceName, table: this.table, environment, bundles, logs };
+    return { name: this.serviceName, table: this.table, environment, bundles, logs, rules: props.rules !== undefined };
   }
 }

@@ -5,6 +5,7 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IssuerConfig } from '../lambda/entry/authorizer/issuer.ts';
 import type { ConsoleSignIn } from '../lambda/entry/console/sign-in.ts';
 import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
+import type { Rule } from '../lambda/model/rule.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 
 /** What one tool's function is given. Its timeout comes from the tool's definition, because leases depend on it. */
@@ -31,6 +32,8 @@ export interface OncegateProps {
   issuer: IssuerConfig;
   /** Retention, budgets and limits. Give the local project the same value. */
   settings?: Settings;
+  /** Rules for every tenant. Even an empty list turns on stops and tenants' own policies. Give the local project the same. */
+  rules?: readonly Rule[];
   /** What each tool is given, by its name. By default a tool has no table, secret or permission of yours. */
   toolOptions?: Record<string, ToolOptions>;
   /** Names of tools to leave out of this deployment. */

@@ -1,11 +1,11 @@
-import { routeTable } from '../lambda/entry/http/routes.ts';
+import { type Features, routeTable } from '../lambda/entry/http/routes.ts';
 import type { CatalogEntry } from '../lambda/model/catalog.ts';
 
 /** API Gateway's default quota of resources (paths and their prefixes) in one REST API. */
 const MAX_RESOURCES = 300;
 
-export function checkRouteQuota(catalog: readonly CatalogEntry[]): void {
-  const prefixes = routeTable(catalog).flatMap(({ path }) =>
+export function checkRouteQuota(catalog: readonly CatalogEntry[], features: Features): void {
+  const prefixes = routeTable(catalog, features).flatMap(({ path }) =>
     path.split('/').map((_, end, parts) => parts.slice(0, end + 1).join('/')),
   );
   const excess = new Set(prefixes).size - MAX_RESOURCES;

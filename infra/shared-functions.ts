@@ -13,7 +13,7 @@ import { acknowledge } from './acknowledge.ts';
 import { allowInvoking, type Deployment } from './deployment.ts';
 import { createFunction } from './function.ts';
 import type { OncegateProps } from './props.ts';
-import { ownTableStatements, TABLE_ACCESS } from './table-access.ts';
+import { ownTableStatements, type Role } from './table-access.ts';
 
 /** The functions that hold no tool's code, apart from the stream's readers. */
 export function createSharedFunctions(scope: Construct, deployment: Deployment, props: OncegateProps, url: string) {
@@ -32,11 +32,11 @@ export function createSharedFunctions(scope: Construct, deployment: Deployment, 
       },
     );
 
-  const withTable = (name: keyof typeof TIMEOUT_SECONDS & keyof typeof TABLE_ACCESS, options: FunctionOptions = {}) =>
+  const withTable = (name: keyof typeof TIMEOUT_SECONDS & Role, options: FunctionOptions = {}) =>
     create(name, {
       ...options,
       environment: { ...options.environment, ...deployment.environment },
-      initialPolicy: ownTableStatements(deployment.table, TABLE_ACCESS[name]),
+      initialPolicy: ownTableStatements(deployment, name),
     });
 
   function invokingTools(lambda: Lambda): Lambda {

@@ -1,38 +1,64 @@
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { TABLE_LAYOUT } from '../lambda/storage/layout.ts';
+import type { Deployment } from './deployment.ts';
 
 /** The first part of an item's partition key. */
-type Prefix = 'op' | 'chain' | 'subject' | 'run' | 'request' | 'step';
+type Prefix =
+  'op' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'rules' | 'halt' | 'policy' | 'change' | 'limit';
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
-export interface TableAccess extends Partial<Record<'GetItem' | 'Query' | 'PutItem' | 'UpdateItem', Prefix[]>> {
+export interface TableAccess
+  extends Partial<Record<'GetItem' | 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem', Prefix[]>> {
   indexes?: (keyof typeof TABLE_LAYOUT.indexes)[];
 }
 
 /** What each function may do in Oncegate's own table. None can scan it, or delete from it. */
-export const TABLE_ACCESS = {
+const TABLE_ACCESS = {
   status: { GetItem: ['op', 'run'], indexes: ['byUser', 'byTenant', 'open'] },
   control: {
     GetItem: ['op', 'run'],
-    Query: ['step'],
-    PutItem: ['op', 'chain', 'run', 'request', 'step'],
+    Query: ['step', 'wait'],
+    PutItem: ['op', 'chain', 'run', 'request', 'step', 'wait'],
     UpdateItem: ['run'],
   },
   // It charges a made-up tool's name to the run itself, and passes every other call on.
-  mcp: { GetItem: ['run'], PutItem: ['step'], UpdateItem: ['run'] },
-  sweeper: { GetItem: ['op'], PutItem: ['op', 'chain'], indexes: ['due', 'open'] },
+  mcp: { GetItem: ['run'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
+  sweeper: { GetItem: ['op'], PutItem: ['op', 'chain', 'wait'], indexes: ['due', 'open'] },
   // A read is charged to its run, and leaves a step.
-  readTool: { PutItem: ['step'], UpdateItem: ['run'] },
+  readTool: { Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
   operationTool: {
     GetItem: ['op', 'chain', 'subject'],
-    Query: ['chain'],
-    PutItem: ['op', 'chain', 'subject', 'step'],
+    Query: ['chain', 'wait'],
+    PutItem: ['op', 'chain', 'subject', 'step', 'wait'],
     UpdateItem: ['run'],
   },
 } satisfies Record<string, TableAccess>;
 
-export function ownTableStatements({ tableArn }: ITable, { indexes, ...actions }: TableAccess): PolicyStatement[] {
+const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], UpdateItem: ['limit'] };
+
+/** What rules add. Only the control function changes a tenant's, and none can change the deployment's stops. */
+const RULE_ACCESS: Partial<Record<Role, TableAccess>> = {
+  control: {
+    ...COUNTING,
+    GetItem: ['rules', 'policy'],
+    Query: ['policy'],
+    PutItem: ['rules', 'policy', 'change'],
+    indexes: ['byTenant'],
+  },
+  mcp: { BatchGetItem: ['rules', 'halt'] },
+  readTool: COUNTING,
+  operationTool: COUNTING,
+};
+
+export type Role = keyof typeof TABLE_ACCESS;
+
+export const ownTableStatements = ({ table, rules }: Deployment, role: Role): PolicyStatement[] => [
+  ...statementsFor(table, TABLE_ACCESS[role]),
+  ...statementsFor(table, (rules && RULE_ACCESS[role]) || {}),
+];
+
+function statementsFor({ tableArn }: ITable, { indexes, ...actions }: TableAccess): PolicyStatement[] {
   const onItems = Object.entries(actions).map(
     ([action, prefixes]) =>
       new PolicyStatement({

@@ -9,7 +9,7 @@ import { allowInvoking, type Deployment } from './deployment.ts';
 import { createFunction } from './function.ts';
 import type { ToolOptions } from './props.ts';
 import { giveSecret } from './secrets.ts';
-import { businessTableStatement, ownTableStatements, TABLE_ACCESS } from './table-access.ts';
+import { businessTableStatement, ownTableStatements } from './table-access.ts';
 
 function giveTables(lambda: Lambda, { kind }: CatalogEntry, { tables = {}, readOnlyTables = {} }: ToolOptions) {
   const given = Object.entries({ ...tables, ...readOnlyTables });
@@ -46,10 +46,7 @@ export function createToolFunction(
     timeoutSeconds: tool.timeoutSeconds,
     logs: deployment.logs,
     environment: { ...environment, ...deployment.environment },
-    initialPolicy: [
-      ...ownTableStatements(deployment.table, TABLE_ACCESS[tool.kind === 'read' ? 'readTool' : 'operationTool']),
-      ...policy,
-    ],
+    initialPolicy: [...ownTableStatements(deployment, tool.kind === 'read' ? 'readTool' : 'operationTool'), ...policy],
   });
   giveTables(lambda, tool, options);
   for (const [variable, secret] of Object.entries(secrets)) giveSecret(lambda, variable, secret);

@@ -1,4 +1,5 @@
 export type { ProviderAnswer } from './model/provider-answer.ts';
+export type { Rule } from './model/rule.ts';
 export type { Scope } from './model/scope.ts';
 export type { Settings } from './runtime/settings.ts';
 export type { Transaction } from './storage/staging.ts';

@@ -23,6 +23,8 @@ export interface TestCaller {
   call(tool: string, args?: object, options?: CallOptions): Promise<TestResponse>;
   get(path: string, options?: CallOptions): Promise<TestResponse>;
   post(path: string, body?: object, options?: CallOptions): Promise<TestResponse>;
+  put(path: string, body: object): Promise<TestResponse>;
+  delete(path: string): Promise<TestResponse>;
 }
 
 export function createCaller(url: string, token: () => Promise<string>): TestCaller {
@@ -44,5 +46,7 @@ export function createCaller(url: string, token: () => Promise<string>): TestCal
     call: (tool, args, options) => send('POST', `/tools/${tool}`, args, options),
     get: (path, options) => send('GET', path, undefined, options),
     post: (path, body, options) => send('POST', path, body, options),
+    put: (path, body) => send('PUT', path, body),
+    delete: (path) => send('DELETE', path, undefined),
   };
 }

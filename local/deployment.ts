@@ -2,9 +2,11 @@ import { createServer } from 'node:http';
 import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import type { APIGatewayProxyResult } from 'aws-lambda';
+import { checkedRules } from '../lambda/engine/rules/validate.ts';
 import { createAuthorizer } from '../lambda/entry/authorizer/handler.ts';
 import { toResponse } from '../lambda/entry/http/reply.ts';
 import { routeTable } from '../lambda/entry/http/routes.ts';
+import type { Pages } from '../lambda/model/links.ts';
 import { connectStorage } from '../lambda/runtime/dynamodb.ts';
 import type { Runtime } from '../lambda/runtime/runtime.ts';
 import { resolveSettings } from '../lambda/runtime/settings.ts';
@@ -66,6 +68,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const catalog = tools.map(({ entry }) => entry);
   const settings = resolveSettings(project.settings);
   checkRetention(settings, catalog);
+  const rules = project.rules && (await checkedRules(project.rules, catalog));
   watchForSlips();
 
   const tables = Object.entries(project.tables ?? {});
@@ -80,9 +83,20 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   for (const [name, layout] of tables) await ensureTable(storage.client, name, layout);
   const db = DynamoDBDocumentClient.from(storage.client);
   const issuer = await openIssuer({ dataDir, now });
+  // Filled in once there is a port.
+  const pages: Pages = {};
   // Local cursors need only outlive a restart, and the signing key's public half does.
-  const runtime = { ...system, ...telemetry, now, settings, storage, checks, cursorKey: JSON.stringify(issuer.jwks) };
-  const functions = createFunctions(tools, runtime, options.contextFor, project.mcp);
+  const runtime = {
+    ...system,
+    ...telemetry,
+    now,
+    settings,
+    storage,
+    checks,
+    pages,
+    cursorKey: JSON.stringify(issuer.jwks),
+  };
+  const functions = createFunctions(tools, runtime, { contextFor: options.contextFor, mcp: project.mcp, rules });
 
   const services = await project.setup?.({ db, dataDir, now });
   const formerEnvironment = setEnvironment(services?.env ?? {});
@@ -98,9 +112,10 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     await release();
     throw error;
   });
+  Object.assign(pages, { console: `${url}/console`, confirm: `${url}/confirm` });
   const authorizer = createAuthorizer({ issuer: issuer.config(url + JWKS_PATH), now, log: telemetry.log });
   const gateway = createGateway({
-    routes: routeTable(catalog),
+    routes: routeTable(catalog, { rules: Boolean(rules) }),
     authorizer,
     invoke: functions.invoke,
     mcp: project.mcp,

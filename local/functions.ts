@@ -1,14 +1,17 @@
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
+import { createRulebook } from '../lambda/engine/rules/rulebook.ts';
 import { createConsoleHandler } from '../lambda/entry/console/handler.ts';
 import { createControlHandler } from '../lambda/entry/control.ts';
 import type { HttpHandler } from '../lambda/entry/http/middleware.ts';
 import { type Target, TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
+import { ruleRoutes } from '../lambda/entry/http/rules.ts';
 import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import { createMcpHandler } from '../lambda/entry/mcp/handler.ts';
 import { createStatusHandler } from '../lambda/entry/status.ts';
 import { createSweeperHandler } from '../lambda/entry/sweeper.ts';
 import { createToolHandler } from '../lambda/entry/tool.ts';
 import { GET_OPERATION } from '../lambda/model/catalog.ts';
+import type { Rule } from '../lambda/model/rule.ts';
 import { beforeDeadline, type LambdaContext } from '../lambda/runtime/invocation.ts';
 import type { Invoker } from '../lambda/runtime/invoker.ts';
 import type { Runtime } from '../lambda/runtime/runtime.ts';
@@ -49,8 +52,7 @@ const serveConsole: HttpHandler = async (event, context) => {
 export function createFunctions(
   tools: AnyTool[],
   base: Runtime,
-  contextFor = realDeadline,
-  mcp?: McpSettings,
+  { contextFor = realDeadline, mcp, rules }: { contextFor?: ContextFactory; mcp?: McpSettings; rules?: Rule[] },
 ): Functions {
   const catalog = tools.map(({ entry }) => entry);
   const queued = new Set<Promise<unknown>>();
@@ -68,11 +70,13 @@ export function createFunctions(
       queued.add(work);
     },
   };
-  const runtime = { ...base, invoker };
+  // One for all functions, so that a change applies at once.
+  const rulebook = rules && createRulebook(rules);
+  const runtime = { ...base, invoker, rules: rulebook };
   const toolHandlers = new Map(tools.map((tool) => [tool.name, { tool, handler: createToolHandler(tool, runtime) }]));
   const shared: Record<Extract<Target, string>, Handler> = {
     status: createStatusHandler(runtime),
-    control: createControlHandler(catalog, runtime),
+    control: createControlHandler(catalog, runtime, rulebook && ruleRoutes({ rulebook, catalog })),
     mcp: createMcpHandler(catalog, runtime, {
       ...mcp,
       authorizationServers: mcp?.authorizationServers ?? [LOCAL_ISSUER],

@@ -3,11 +3,12 @@ import { existsSync } from 'node:fs';
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { calculateJwkThumbprint, exportJWK, type JSONWebKeySet, SignJWT } from 'jose';
+import { LOCAL_ISSUER } from '../lambda/entry/authorizer/claims.ts';
 import { type IssuerConfig, issuers } from '../lambda/entry/authorizer/issuer.ts';
 import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
 
-// Not the server's URL, so that a token outlives a restart on another port.
-export const LOCAL_ISSUER = 'urn:oncegate:local';
+export { LOCAL_ISSUER };
+
 const AUDIENCE = 'oncegate';
 const ALGORITHM = 'ES256';
 const WORKING_DAY_SECONDS = 12 * 60 * 60;

@@ -1,5 +1,6 @@
 import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { checkMcpSettings, MCP_SETTINGS, type McpSettings } from '../lambda/entry/mcp/discovery.ts';
+import type { Rule } from '../lambda/model/rule.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
 
@@ -23,6 +24,8 @@ export interface Project {
   tools: object;
   /** Retention, budgets and limits, as given to the construct. */
   settings?: Settings;
+  /** The deployment's rules, as given to the construct. Even an empty list turns on stops and tenants' policies. */
+  rules?: readonly Rule[];
   /** Origins and scopes for `/mcp`, as given to the construct. */
   mcp?: McpSettings;
   /** Business tables, by the names that the tools use. */
@@ -55,6 +58,7 @@ const PROJECT: KnownKeys<Project> = {
   tools: true,
   // These have a schema of their own.
   settings: true,
+  rules: true,
   mcp: MCP_SETTINGS,
   tables: [{ ...TABLE_KEYS, indexes: [TABLE_KEYS] }],
   setup: true,

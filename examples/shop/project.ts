@@ -13,6 +13,7 @@ import * as tools from './tools/index.ts';
 export default {
   tools,
   tables,
+  rules: [],
   async setup({ db, dataDir, now }) {
     for (const Item of seedOrders) {
       // A restart must not undo what has happened to an order.

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { extname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
+import type { Rule } from '../../lambda/model/rule.ts';
 import type { ResolvedSettings } from '../../lambda/runtime/settings.ts';
 
 /** The functions that hold no tool's code. Each has a module of this name in infra/entries. */
@@ -21,6 +22,8 @@ export interface BundleRequest {
   /** Checked against the tools before the slow part: names that must exist, and a retention that must suffice. */
   configured?: readonly string[];
   settings?: ResolvedSettings;
+  /** Without them, no bundle has the code for rules. */
+  rules?: readonly Rule[];
 }
 
 export type BundleAnswer = { catalog: CatalogEntry[] } | { error: string };

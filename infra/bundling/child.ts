@@ -2,7 +2,9 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { checkedRules } from '../../lambda/engine/rules/validate.ts';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
+import type { Rule } from '../../lambda/model/rule.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 import { checkRetention, collectTools } from '../../lambda/tools/toolset.ts';
 import { checkRouteQuota } from '../route-quota.ts';
@@ -11,10 +13,18 @@ import { compile } from './compile.ts';
 
 const quote = JSON.stringify;
 
-function entry(name: string, argument = '', imports = ''): string {
-  const module = fileURLToPath(new URL(`../entries/${name}${OWN_EXTENSION}`, import.meta.url));
+const embedded = (value: object) => `JSON.parse(${quote(JSON.stringify(value))})`;
+const entryModule = (name: string) =>
+  quote(fileURLToPath(new URL(`../entries/${name}${OWN_EXTENSION}`, import.meta.url)));
+
+function entry(name: string, argument = '', imports = '', rules?: Rule[]): string {
   // Paths get lines of their own, or their lengths would show in the source map's columns.
-  return `import create from ${quote(module)};\n${imports}\nexport const handler = create(${argument});`;
+  return [
+    `import create from ${entryModule(name)};`,
+    imports,
+    rules ? `import rulebook from ${entryModule('rulebook')};` : '',
+    `export const handler = create(${argument}${rules ? `, rulebook(${embedded(rules)})` : ''});`,
+  ].join('\n');
 }
 
 /** Loads the tools from a bundle, so that a module which would not load in Lambda fails here first. */
@@ -40,8 +50,9 @@ function choose(
   return [...tools].filter(([, { name }]) => (only ? name === only : !exclude.includes(name)));
 }
 
-async function sharedEntry(name: SharedFunction, catalog: CatalogEntry[]): Promise<string> {
-  const embedded = (value: object) => `JSON.parse(${quote(JSON.stringify(value))})`;
+async function sharedEntry(name: SharedFunction, catalog: CatalogEntry[], rules?: Rule[]): Promise<string> {
+  if (rules && name === 'control') return entry('control-with-rules', embedded(catalog), '', rules);
+  if (rules && name === 'mcp') return entry(name, embedded(catalog), '', rules);
   if (name === 'console') {
     const { buildConsoleAssets } = await import('../../console/assets.ts');
     return entry(name, embedded(buildConsoleAssets()));
@@ -52,14 +63,15 @@ async function sharedEntry(name: SharedFunction, catalog: CatalogEntry[]): Promi
 async function bundle(request: BundleRequest): Promise<BundleAnswer> {
   const tools = choose(await loadTools(request), request);
   const catalog = tools.map(([, tool]) => tool.entry);
-  checkRouteQuota(catalog);
+  const rules = request.rules && (await checkedRules(request.rules, catalog));
+  checkRouteQuota(catalog, { rules: Boolean(rules) });
   if (request.settings) checkRetention(request.settings, catalog);
   const entries: Record<string, string> = {};
   for (const [exportName, tool] of tools) {
     const imports = `import { ${quote(exportName)} as tool } from ${quote(request.tools)};`;
-    entries[`tools/${tool.name}`] = entry(tool.entry.background ? 'background-tool' : 'tool', 'tool', imports);
+    entries[`tools/${tool.name}`] = entry(tool.entry.background ? 'background-tool' : 'tool', 'tool', imports, rules);
   }
-  for (const name of request.shared) entries[name] = await sharedEntry(name, catalog);
+  for (const name of request.shared) entries[name] = await sharedEntry(name, catalog, rules);
   await compile(entries, request.outDir, { toolsModule: request.tools, forLambda: true });
   return { catalog };
 }

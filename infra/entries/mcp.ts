@@ -1,7 +1,8 @@
 import { createMcpHandler } from '../../lambda/entry/mcp/handler.ts';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
 import { required } from '../../lambda/runtime/environment.ts';
+import type { Rules } from '../../lambda/runtime/runtime.ts';
 import { invokingRuntime } from './invoking-runtime.ts';
 
-export default (catalog: CatalogEntry[]) =>
-  createMcpHandler(catalog, invokingRuntime(), JSON.parse(required('ONCEGATE_MCP')));
+export default (catalog: CatalogEntry[], rules?: Rules) =>
+  createMcpHandler(catalog, { ...invokingRuntime(), rules }, JSON.parse(required('ONCEGATE_MCP')));

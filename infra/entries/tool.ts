@@ -1,5 +1,6 @@
 import { createToolHandler } from '../../lambda/entry/tool.ts';
 import { runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
+import type { Rules } from '../../lambda/runtime/runtime.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 
-export default (tool: AnyTool) => createToolHandler(tool, runtimeFromEnvironment());
+export default (tool: AnyTool, rules?: Rules) => createToolHandler(tool, { ...runtimeFromEnvironment(), rules });

@@ -37,6 +37,7 @@ export class ShopStack extends Stack {
     const gate = new Oncegate(this, 'Gate', {
       tools: fileURLToPath(new URL('../../examples/shop/tools/index.ts', import.meta.url)),
       issuer,
+      rules: [],
       console: { signIn },
       mcp: { scopes: ['openid'] },
       exclude: database ? [] : ['execute_sql'],

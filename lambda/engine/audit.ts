@@ -4,6 +4,7 @@ import type { Call } from '../model/call.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import { digestOf } from '../model/digest.ts';
 import { isoTime } from '../model/outcome.ts';
+import type { Observation } from '../model/rule.ts';
 import { isRunId, type Run } from '../model/run.ts';
 import { resultOf, type Step, type StepResult } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
@@ -16,6 +17,8 @@ import type { Commit } from './commit.ts';
 export class Audit {
   /** What is known of the arguments, once they are decoded. */
   decoded?: Pick<Sent, 'digest' | 'dropped' | 'foreign'>;
+  /** By rule, since a call can pass the checkpoint more than once. */
+  readonly observed = new Map<string, Observation>();
 
   readonly #tool: Pick<CatalogEntry, 'name' | 'kind'>;
   readonly #call: Call;
@@ -62,7 +65,7 @@ export class Audit {
     );
   }
 
-  #step({ status, code, budget, operationId, replayed }: StepResult): Step {
+  #step({ status, code, budget, rule, stopId, operationId, replayed }: StepResult): Step {
     const { scope, runId, round, unreadable, arguments: sent } = this.#call;
     return {
       at: this.#at,
@@ -77,6 +80,9 @@ export class Audit {
       status,
       code,
       budget,
+      rule,
+      stopId,
+      observed: this.observed.size > 0 ? [...this.observed.values()] : undefined,
       replayed,
       dropped: this.decoded?.dropped ?? [],
       foreign: this.decoded?.foreign,

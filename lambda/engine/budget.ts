@@ -1,9 +1,10 @@
 import { type Answer, contentOf } from '../model/answer.ts';
 import type { Call } from '../model/call.ts';
 import { jsonBytes } from '../model/json.ts';
-import { chargeRefusal, type Run } from '../model/run.ts';
+import { chargeRefusal, deadlineOf, type Run } from '../model/run.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { chargeCall, chargeOutput } from '../storage/runs.ts';
+import { waitedIn } from '../storage/waits.ts';
 
 /** One call's share of its run's budget. */
 export class BudgetShare {
@@ -13,8 +14,14 @@ export class BudgetShare {
 
   /** Counts the call against the run, or refuses it. */
   async chargeCall(invocation: Invocation, { scope, round }: Call, runId: string): Promise<void> {
-    const { charged, state } = await chargeCall(invocation, scope, runId, round);
-    if (!charged || !state) throw chargeRefusal(state, scope.userId, invocation.runtime.now());
+    let { charged, state } = await chargeCall(invocation, scope, runId, round);
+    const now = invocation.runtime.now();
+    // Waiting for people does not count. Only a run that seems out of time pays for finding out how long it waited.
+    const late =
+      !charged && state?.run.userId === scope.userId && deadlineOf(state.run) <= now && now < state.run.expiresAt;
+    const waited = late ? await waitedIn(invocation, scope.tenantId, runId, now) : 0;
+    if (waited > 0) ({ charged, state } = await chargeCall(invocation, scope, runId, round, waited));
+    if (!charged || !state) throw chargeRefusal(state, scope.userId, invocation.runtime.now(), waited);
     this.run = state.run;
   }
 

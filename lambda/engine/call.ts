@@ -22,9 +22,10 @@ export function call(invocation: Invocation, tool: AnyTool, asked: Call): Promis
   return accounted(invocation, tool, asked, async (account) => {
     const { sent, intent } = await chargedIfInvalid(account, () => understand(tool, asked, account));
     const ahead = tool.kind === 'read' || asked.prepare ? {} : lookAhead(invocation, scope, tool.name, intent);
-    const [known, run] = await Promise.all([ahead, account.admit()]);
+    const rules = invocation.runtime.rules?.refresh(invocation, scope.tenantId);
+    const [known, run] = await Promise.all([ahead, account.admit(), rules]);
 
-    const own: ToolInvocation = { ...invocation, token: tool.usesToken ? token : undefined };
+    const own: ToolInvocation = { ...invocation, token: tool.usesToken ? token : undefined, observe: account.observe };
     const origin = { scope, runId: run?.id, step: round, bindings: run?.bindings ?? {} };
     // Before the arguments are judged, so that a caller who may not use the tool learns nothing about them.
     const question = { at: 'call', tool: tool.entry, scope, run } as const;
@@ -88,7 +89,11 @@ export function callGetOperation(invocation: Invocation, asked: Call): Promise<A
         { path: 'operationId', message: "Required: an earlier call's id, which starts with op_." },
       ]);
     }
-    const result = outcomeOf(await visibleOperation(invocation, asked.scope, operationId.trim()), false);
+    const result = outcomeOf(
+      await visibleOperation(invocation, asked.scope, operationId.trim()),
+      false,
+      invocation.runtime.pages,
+    );
     return { status: 'succeeded', replayed: false, result, message: result.message };
   });
 }

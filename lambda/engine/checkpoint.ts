@@ -1,18 +1,24 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
+import type { Args } from '../model/call.ts';
 import { whyForbidden } from '../model/catalog.ts';
-import type { Question, Ruling } from '../model/checkpoint.ts';
+import type { Conditions, Inquiry, Question, Ruling } from '../model/checkpoint.ts';
+import { digestOf } from '../model/digest.ts';
+import { type Need, ONE_APPROVER, together } from '../model/needs.ts';
 import type { Started } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import { beforeDeadline } from '../runtime/invocation.ts';
-import type { Check } from '../runtime/runtime.ts';
-import type { ToolInvocation } from '../tools/context.ts';
+import { checkedNeeds } from '../tools/approval.ts';
+import { inContext, type ToolInvocation } from '../tools/context.ts';
 import type { AnyTool } from '../tools/tool.ts';
 import { runFor } from './tool-code.ts';
 
 // The one place that says whether work may go on. Every way in passes it, so whatever it forbids is forbidden for
 // direct, prepared, approved, queued and resent work alike.
 
-type Passed = Extract<Ruling<TransactWriteItem>, { type: 'allow' | 'ask' }>;
+export interface Passed extends Required<Conditions<TransactWriteItem>> {
+  /** Nothing is asked but the tool's own approval, by any one approver. */
+  plain: boolean;
+}
 
 /** A tool's `requires`, and what its run allows. Work that has started is past them. */
 export function requires(question: Question): Ruling<never> {
@@ -23,30 +29,61 @@ export function requires(question: Question): Ruling<never> {
     : { type: 'allow' };
 }
 
-/** A tool's own `approval`. Anything but a plain "no" asks. */
-async function approval(invocation: ToolInvocation, tool: AnyTool, question: Question): Promise<Ruling<never>> {
+/** Whom a tool's own `approval` asks. Anything but a plain "no" asks. */
+async function ownNeeds(invocation: ToolInvocation, tool: AnyTool, question: Question): Promise<Need[]> {
   const policy = tool.kind === 'read' ? undefined : tool.approval;
-  if (!policy || question.at !== 'start' || question.operation.status !== 'prepared') return { type: 'allow' };
-  const needed = await runFor(invocation, question.operation, {}, (args, context) => policy.when?.(args, context));
-  return { type: needed === false ? 'allow' : 'ask' };
+  if (!policy || question.at !== 'start') return [];
+  const { operation } = question;
+  const { when, needs } = policy;
+  // It already waits for the one approver that this tool could ask for.
+  if (!needs && operation.approval && !operation.approval.needs) return [];
+  return runFor(invocation, operation, {}, async (args, context) => {
+    if ((await when?.call(policy, args, context)) === false) return [];
+    if (!needs) return [ONE_APPROVER];
+    return checkedNeeds(typeof needs === 'function' ? await needs(args, context) : needs);
+  });
 }
 
-/** Asks each check in turn. The first to hold or refuse decides; otherwise any one may ask for people. */
-async function checkpoint(invocation: ToolInvocation, tool: AnyTool, question: Question) {
-  const checks: Check[] = [
-    async () => requires(question),
-    ...(invocation.runtime.checks ?? []),
-    () => approval(invocation, tool, question),
-  ];
-  const writes: TransactWriteItem[] = [];
-  let ask = false;
-  for (const check of checks) {
-    const ruling = await beforeDeadline(invocation, check(question, invocation.signal));
-    if ('problem' in ruling) return ruling;
-    if (ruling.type === 'ask') ask = true;
-    else writes.push(...(ruling.writes ?? []));
+function inquiryInto(invocation: ToolInvocation, tool: AnyTool, question: Question): Inquiry {
+  const { scope } = question;
+  const args = () => structuredClone(question.at === 'call' ? (question.args ?? {}) : question.operation.work.input);
+  const origin =
+    question.at === 'call'
+      ? { scope, runId: question.run?.id, bindings: question.run?.bindings ?? {} }
+      : { scope, runId: question.operation.runId, bindings: question.operation.work.bindings };
+  async function readFacts(): Promise<Args> {
+    const found = await inContext(invocation, tool.name, origin, {}, (context) => tool.facts?.read(args(), context));
+    return (await tool.facts?.schema.parseAsync(found)) ?? {};
   }
-  return (ask ? { type: 'ask' } : { type: 'allow', writes }) satisfies Passed as Passed;
+  let facts: Promise<Args> | undefined;
+  return {
+    ...question,
+    facts: () => (facts ??= readFacts()),
+    subject() {
+      if (question.at !== 'call') return question.operation.subject;
+      if (tool.kind === 'read') throw new Error('A read has no subject.');
+      return digestOf(tool.subject(args()));
+    },
+    observe:
+      invocation.observe ?? ((observed) => invocation.runtime.log.info('observed', { tool: tool.name, ...observed })),
+  };
+}
+
+/** Asks each check in turn. The first to hold or refuse decides; otherwise all their conditions apply. */
+async function checkpoint(invocation: ToolInvocation, tool: AnyTool, question: Question) {
+  const { rules, checks = [] } = invocation.runtime;
+  const inquiry = inquiryInto(invocation, tool, question);
+  const passed: Passed = { needs: [], writes: [], shares: [], plain: false };
+  for (const check of [requires, ...(rules ? [rules.check] : []), ...checks]) {
+    const ruling = await beforeDeadline(invocation, check(inquiry, invocation));
+    if ('problem' in ruling) return ruling;
+    passed.needs.push(...(ruling.needs ?? []));
+    passed.writes.push(...(ruling.writes ?? []));
+    passed.shares.push(...(ruling.shares ?? []));
+  }
+  const own = await beforeDeadline(invocation, ownNeeds(invocation, tool, question));
+  const plain = passed.needs.length === 0 && own.every((need) => need === ONE_APPROVER);
+  return { ...passed, needs: together([...passed.needs, ...own]), plain };
 }
 
 /** Passes the checkpoint at a call or a start, or throws the problem that says why not. */
@@ -59,13 +96,8 @@ export async function passCheckpoint(invocation: ToolInvocation, tool: AnyTool, 
 /** Whether a send must wait. It cannot be refused, since an earlier one may have taken effect. */
 export async function isSendHeld(invocation: ToolInvocation, tool: AnyTool, operation: Started): Promise<boolean> {
   try {
-    const { type } = await checkpoint(invocation, tool, {
-      at: 'send',
-      tool: tool.entry,
-      scope: operation.scope,
-      operation,
-    });
-    return type !== 'allow';
+    const question = { at: 'send', tool: tool.entry, scope: operation.scope, operation } as const;
+    return 'problem' in (await checkpoint(invocation, tool, question));
   } catch (error) {
     invocation.runtime.log.error('A send is held, because the checkpoint failed', { operationId: operation.id, error });
     return true;

@@ -1,6 +1,6 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { type Chain, follow } from '../model/chain.ts';
-import { isSettled, type Operation, type Recorded } from '../model/operation.ts';
+import { isSettled, type Operation, type Recorded, sharesFreed } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import { contended, expired, unknownOutcome } from '../model/refusals.ts';
 import { beforeDeadline, type Invocation, pause } from '../runtime/invocation.ts';
@@ -11,6 +11,7 @@ import { checkTransactionSize } from '../storage/sizes.ts';
 import type { StagedWrite } from '../storage/staging.ts';
 import type { Item } from '../storage/table.ts';
 import { transact } from '../storage/transact.ts';
+import { putWait } from '../storage/waits.ts';
 import type { Awaitable } from '../tools/definition.ts';
 
 // Every change to an operation is one conditional transaction, and every retry of one goes through `inPasses`.
@@ -51,6 +52,9 @@ export async function commit(invocation: Invocation, previous: Operation | undef
   const own = [
     putRecord(invocation, operation, previous),
     ...links.map(({ before, after }) => putChain(invocation, operation, after, before)),
+    ...putWait(invocation, previous, operation),
+    ...(invocation.runtime.rules?.giveBack(invocation, operation.scope.tenantId, sharesFreed(previous, operation)) ??
+      []),
     ...alongside,
   ];
   const actions = [...own, ...writes.map(({ action }) => action)];

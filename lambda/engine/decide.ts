@@ -2,23 +2,22 @@ import type { Answer } from '../model/answer.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import { type Decision, denied, type Resolution, resolved, type Withdrawal, withdrawn } from '../model/decision.ts';
 import type { Verdict } from '../model/effect.ts';
-import { cancel, cancelIfLapsed, noted, type Operation, settle } from '../model/operation.ts';
-import { asProblem, outcomeOf, sentence } from '../model/outcome.ts';
+import { type Operation, settle } from '../model/operation.ts';
+import { outcomeOf, sentence } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
-import { notFound, obstructed, unknownOutcome, wrongDigest, wrongState } from '../model/refusals.ts';
-import { APPROVE_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../model/scope.ts';
+import { notFound, obstructed, unknownOutcome } from '../model/refusals.ts';
+import { APPROVE_SCOPE, CONFIRM_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../model/scope.ts';
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
 import { fieldErrors } from '../schema/field-errors.ts';
 import { boundedResult } from '../tools/results.ts';
 import { NO_LONGER_FITS, refit } from '../tools/stored-arguments.ts';
-import type { AnyTool, ExternalTool, OperationTool } from '../tools/tool.ts';
+import type { AnyTool, ExternalTool } from '../tools/tool.ts';
+import { approve } from './approve.ts';
 import { close } from './close.ts';
 import { advance, to } from './commit.ts';
-import { deliver } from './deliver.ts';
 import { answerToError } from './faults.ts';
 import { forward } from './forward.ts';
 import { visibleOperation } from './lookup.ts';
-import { startApproved } from './start.ts';
 
 // What people decide about an operation: approve, deny, cancel and resolve.
 
@@ -30,8 +29,10 @@ const NEEDS_SCOPE = { approve: APPROVE_SCOPE, deny: APPROVE_SCOPE, resolve: OPER
 /** The operation, if `by` may make this kind of decision about it. */
 export async function operationToDecide(invocation: Invocation, by: Scope, id: string, type: Decision['type']) {
   const needed = NEEDS_SCOPE[type];
-  if (needed) requireOauthScope(by, needed);
+  const confirming = needed === APPROVE_SCOPE && by.oauthScopes.includes(CONFIRM_SCOPE);
+  if (needed && !confirming) requireOauthScope(by, needed);
   const operation = await visibleOperation(invocation, by, id);
+  if (confirming && operation.scope.userId !== by.userId) requireOauthScope(by, needed);
   if (type === 'cancel' && operation.scope.userId !== by.userId && !by.oauthScopes.includes(OPERATE_SCOPE)) {
     throw new Problem('forbidden', "Only an operation's owner or an operator can cancel it. An approver can deny it.");
   }
@@ -61,7 +62,7 @@ export async function decide(
     if (tool && tool.name !== found.tool) throw notFound();
     const outcome =
       decision.type === 'approve'
-        ? approve(invocation, by, found, decision.digest, tool?.kind === 'read' ? undefined : tool)
+        ? approve(invocation, by, found, decision.digest, tool)
         : resolve(invocation, by, found, decision, tool?.kind === 'external' ? tool : undefined);
     return { outcome: await outcome };
   } catch (error) {
@@ -69,47 +70,15 @@ export async function decide(
   }
 }
 
-async function withdraw(invocation: Invocation, { userId }: Scope, found: Operation, decision: Withdrawal) {
+async function withdraw(invocation: Invocation, by: Scope, found: Operation, decision: Withdrawal) {
   const { now } = invocation.runtime;
   const { operation, changed } = await advance(invocation, found, (current) =>
-    to(decision.type === 'deny' ? denied(current, userId, decision.reason, now()) : withdrawn(current, userId, now())),
+    to(decision.type === 'deny' ? denied(current, by, decision.reason, now()) : withdrawn(current, by.userId, now())),
   );
   return outcomeOf(operation, !changed);
 }
 
-/** Starts the operation as its requester. */
-async function approve(invocation: Invocation, by: Scope, found: Operation, digest: string, tool?: OperationTool) {
-  const { now } = invocation.runtime;
-  const { operation, changed } = await advance(invocation, found, async (current, rejection) => {
-    const { approval } = current;
-    if (!approval || current.decision?.type === 'deny' || current.decision?.type === 'cancel')
-      throw wrongState(current, 'approved');
-    if (digest !== approval.digest) throw wrongDigest(current);
-    if (current.status !== 'awaiting_approval') return undefined;
-
-    const policy = tool?.approval;
-    const lapsed = cancelIfLapsed(current, policy && tool.entry.version, now());
-    if (lapsed || !policy) return to(lapsed);
-    if (current.scope.userId === by.userId && !policy.allowSelfApproval) {
-      throw new Problem(
-        'forbidden',
-        `${current.tool} must be approved by someone other than the person who asked for it.`,
-      );
-    }
-    const entry = { at: now(), event: 'approved', by: by.userId };
-    const approved = noted({ ...current, approval: { ...approval, approvedBy: by.userId } }, entry);
-    const { operation: fitted, misfit } = await refit(tool, approved);
-    if (misfit) return to(cancel(current, 'cancelled', NO_LONGER_FITS, now()));
-    return startApproved(invocation, tool, policy, fitted, rejection);
-  });
-
-  const outcome = outcomeOf(changed && tool ? await deliver(invocation, tool, operation) : operation, !changed);
-  // An approved operation that then failed was still approved. A cancelled one was not.
-  if (outcome.status === 'cancelled') throw asProblem(outcome);
-  return outcome;
-}
-
-/** Settles an operation in review on an operator's word. */
+/** Settles an operation in review on an operator's word, or ends one that has not been sent. */
 async function resolve(
   invocation: Invocation,
   by: Scope,

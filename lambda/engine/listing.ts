@@ -4,8 +4,10 @@ import { parseFields } from '../model/fields.ts';
 import { idForKey } from '../model/ids.ts';
 import { jsonBytes } from '../model/json.ts';
 import { dueAt, isUnstarted, type Operation, PREPARED_SECONDS } from '../model/operation.ts';
+import { isoTime } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { expired } from '../model/refusals.ts';
+import type { RuleChange } from '../model/rule.ts';
 import { OPERATE_SCOPE, oversees, requireOauthScope, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { sortableTime } from '../storage/layout.ts';
@@ -21,7 +23,7 @@ import {
   userTimeline,
 } from '../storage/timeline.ts';
 import { listingPage } from '../tools/cursors.ts';
-import { operationView } from './lookup.ts';
+import { operationView, standingOf } from './lookup.ts';
 import { findRun, runSummary } from './run-lookup.ts';
 
 const OPEN = ['prepared', 'awaiting_approval', 'processing', 'needs_review'] as const;
@@ -46,15 +48,20 @@ const OperationsQuery = Filters.extend({
   key: z.string().optional(),
   all: z.stringbool().optional(),
   order: z.enum(['newest', 'urgent']).optional(),
+  decidable: z.stringbool().optional(),
 });
 const RunsQuery = Filters.omit({ tool: true, run: true }).extend({ all: z.stringbool().optional() });
 const AuditQuery = Filters.extend({
   status: z.enum([...STATUSES, 'refused', 'error', 'unknown']).optional(),
-  kind: z.enum(['operation', 'step', 'run']).optional(),
+  kind: z.enum(['operation', 'step', 'run', 'policy', 'stop']).optional(),
 });
 type Query = z.output<typeof AuditQuery>;
 
 function matches(query: Query, { kind, value }: Entry): boolean {
+  if (kind === 'change') {
+    const unfiltered = [query.id, query.run, query.tool, query.status].every((each) => each === undefined);
+    return unfiltered && (query.kind ?? value.kind) === value.kind && (query.user ?? value.userId) === value.userId;
+  }
   const actual = {
     kind,
     user: kind === 'operation' ? value.scope.userId : value.userId,
@@ -106,7 +113,11 @@ const urgency = (operation: Operation) =>
   sortableTime((isUnstarted(operation) && dueAt(operation)) || operation.createdAt) + operation.id;
 
 /** No index has this order, so the whole queue is read and sorted, which also counts it. */
-async function listQueue(invocation: Invocation, scope: Scope, { limit, cursor, ...filters }: Query) {
+async function listQueue(
+  invocation: Invocation,
+  scope: Scope,
+  { limit, cursor, ...filters }: Query & { decidable?: boolean },
+) {
   const { from = 0, to = Number.POSITIVE_INFINITY } = filters;
   const status = OPEN.find((each) => each === filters.status);
   if (!status) {
@@ -118,6 +129,11 @@ async function listQueue(invocation: Invocation, scope: Scope, { limit, cursor, 
     .filter(
       (value) => matches(filters, { kind: 'operation', value }) && from <= value.createdAt && value.createdAt <= to,
     )
+    .filter(
+      (value) =>
+        filters.decidable === undefined ||
+        filters.decidable === (value.status === 'awaiting_approval' && standingOf(value, scope).approve),
+    )
     .map((operation) => ({ operation, position: urgency(operation) }))
     .sort((a, b) => (a.position < b.position ? -1 : 1));
   const rest = queue.filter(({ position }) => position > (page.after ?? ''));
@@ -125,7 +141,7 @@ async function listQueue(invocation: Invocation, scope: Scope, { limit, cursor, 
   let bytes = 0;
   for (const { operation } of rest.slice(0, page.limit)) {
     if (bytes > MAX_PAGE_CHARACTERS) break;
-    views.push(operationView(operation, scope));
+    views.push(operationView(operation, scope, invocation.runtime.pages));
     bytes += jsonBytes(operation);
   }
   return {
@@ -155,12 +171,14 @@ export async function listOperations(invocation: Invocation, scope: Scope, query
       idForKey({ ...scope, userId: user ?? scope.userId }, parseKey(key)),
     );
     if (record?.status === 'expired') throw expired(record.id);
-    return { operations: record ? [operationView(record, scope)] : [] };
+    return { operations: record ? [operationView(record, scope, invocation.runtime.pages)] : [] };
   }
-  if (order === 'urgent') return listQueue(invocation, scope, { ...filters, user });
+  if (order === 'urgent' || filters.decidable !== undefined) return listQueue(invocation, scope, { ...filters, user });
   const { entries, cursor } = await list(invocation, scope, { ...filters, user, kind: 'operation' });
   return {
-    operations: entries.flatMap(({ kind, value }) => (kind === 'operation' ? operationView(value, scope) : [])),
+    operations: entries.flatMap(({ kind, value }) =>
+      kind === 'operation' ? operationView(value, scope, invocation.runtime.pages) : [],
+    ),
     cursor,
   };
 }
@@ -173,13 +191,24 @@ export async function listRuns(invocation: Invocation, scope: Scope, query: Args
   return { runs: entries.flatMap(({ kind, value }) => (kind === 'run' ? runSummary(value) : [])), cursor };
 }
 
-/** The tenant's operations, runs and steps, together. */
+function changeView(change: RuleChange) {
+  const at = isoTime(change.at);
+  if (change.kind === 'policy') return { ...change, at };
+  const {
+    stop: { stopId, reason, tool, userId, agentId },
+    ...entry
+  } = change;
+  return { ...entry, at, stopId, reason, covers: { tool, userId, agentId } };
+}
+
+/** The tenant's operations, runs, steps and changes of rules, together. */
 export async function listAudit(invocation: Invocation, scope: Scope, query: Args) {
   requireOauthScope(scope, OPERATE_SCOPE);
   const { entries, cursor } = await list(invocation, scope, parseFields(AuditQuery, query));
   const views = entries.map(({ kind, value }) => {
     if (kind === 'step') return { kind, ...value };
-    const view = kind === 'run' ? runSummary(value) : operationView(value, scope);
+    if (kind === 'change') return changeView(value);
+    const view = kind === 'run' ? runSummary(value) : operationView(value, scope, invocation.runtime.pages);
     return { kind, at: view.createdAt, ...view };
   });
   return { entries: views, cursor };

@@ -1,9 +1,11 @@
-import { decisionsOf } from '../model/decision.ts';
+import { mayDeny, missing, yesOf } from '../model/approval.ts';
+import { decisionsOf, isUnsent } from '../model/decision.ts';
 import { isOperationId } from '../model/ids.ts';
-import { isSettled, isStarted, type Operation, ownArguments } from '../model/operation.ts';
+import type { Pages } from '../model/links.ts';
+import { type Awaiting, isSettled, isStarted, type Operation, ownArguments } from '../model/operation.ts';
 import { isoTime, outcomeOf } from '../model/outcome.ts';
 import { expired, notFound } from '../model/refusals.ts';
-import { oversees, type Scope } from '../model/scope.ts';
+import { APPROVE_SCOPE, CONFIRM_SCOPE, oversees, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { findRecord } from '../storage/operations.ts';
 
@@ -15,12 +17,24 @@ export async function visibleOperation(invocation: Invocation, scope: Scope, id:
   return record;
 }
 
+/** What this viewer's yes and no would do. */
+export function standingOf({ approval, scope }: Awaiting, viewer: Scope) {
+  const yes = yesOf(approval, scope, viewer, 0);
+  const decides = viewer.oauthScopes.includes(APPROVE_SCOPE) || viewer.oauthScopes.includes(CONFIRM_SCOPE);
+  return {
+    approve: typeof yes !== 'string',
+    deny: decides && mayDeny(approval, scope, viewer),
+    why: typeof yes === 'string' ? yes : undefined,
+    missing: missing(approval),
+  };
+}
+
 /** The outcome, with what a person needs to know about the operation. */
-export function operationView(operation: Operation, viewer: Scope) {
+export function operationView(operation: Operation, viewer: Scope, pages: Pages | undefined) {
   const { tool, scope, runId, createdAt, history, approval } = operation;
   const overseer = oversees(viewer);
   return {
-    ...outcomeOf(operation, false),
+    ...outcomeOf(operation, false, pages),
     tool,
     userId: scope.userId,
     agentId: scope.agentId,
@@ -33,6 +47,8 @@ export function operationView(operation: Operation, viewer: Scope) {
     summary: approval?.summary,
     values: approval?.values,
     drift: approval?.drift,
+    viewer: operation.status === 'awaiting_approval' ? standingOf(operation, viewer) : undefined,
+    unsent: (overseer && isUnsent(operation)) || undefined,
     decisions: decisionsOf(operation).map(({ at, note, ...decision }) => ({
       ...decision,
       at: isoTime(at),

@@ -8,16 +8,16 @@ import { notFound, wrongState } from '../model/refusals.ts';
 import type { Scope } from '../model/scope.ts';
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
 import { clip } from '../schema/clip.ts';
-import type { ApprovalPolicy, Preview } from '../tools/approval.ts';
+import type { Preview } from '../tools/approval.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import { Rejected } from '../tools/errors.ts';
+import type { AnyTool, OperationTool } from '../tools/tool.ts';
 import type { Reach } from './decide.ts';
 import { answerToError } from './faults.ts';
 import { forward } from './forward.ts';
 import { visibleOperation } from './lookup.ts';
 import { runFor } from './tool-code.ts';
 
-type Policy = ApprovalPolicy<Record<string, unknown>>;
 type State = NonNullable<Preview['state']>;
 
 const STATELESS: State = { version: '' };
@@ -25,25 +25,27 @@ const STATELESS: State = { version: '' };
 /** Runs the tool's preview as the requester. */
 export async function makePreview(
   invocation: ToolInvocation,
-  policy: Policy,
+  { approval }: OperationTool,
   operation: Unstarted,
 ): Promise<{ shown: Shown; state: State }> {
   const {
     state = STATELESS,
     preview,
     ...words
-  } = await runFor(invocation, operation, {}, (args, context) => policy.preview(args, context));
+  } = await runFor<object, Preview>(invocation, operation, {}, (args, context) =>
+    approval?.preview ? approval.preview(args, context) : {},
+  );
   return { shown: bounded({ ...checkedWords(words), preview }, MAX_PREVIEW_BYTES, 'The preview'), state };
 }
 
 /** Previews the operation again: the state if it is still the one that was shown, or else what has changed. */
 export async function previewAgain(
   invocation: ToolInvocation,
-  policy: Policy,
+  tool: OperationTool,
   operation: Awaiting,
 ): Promise<{ state: State } | { drift: Drift }> {
   try {
-    const { shown, state } = await makePreview(invocation, policy, operation);
+    const { shown, state } = await makePreview(invocation, tool, operation);
     if (state.version === operation.approval.stateVersion) return { state };
     return { drift: { changes: changesBetween(operation.approval, shown) } };
   } catch (error) {
@@ -51,6 +53,10 @@ export async function previewAgain(
     return { drift: { changes: [], refusal: clip(error.message, MAX_REASON_LENGTH) } };
   }
 }
+
+/** Whether this is still the tool that people were asked about. */
+export const canStart = (tool: AnyTool | undefined, { toolVersion, approval }: Awaiting): tool is OperationTool =>
+  tool?.entry.version === toolVersion && tool.kind !== 'read' && Boolean(tool.approval || approval.needs);
 
 /** Whether approving now would find the state that was previewed. */
 export type PreviewCheck = { current: true } | ({ current: false } & Drift);
@@ -73,9 +79,8 @@ export async function checkPreview(
     }
     const tool = 'tool' in reach ? reach.tool : undefined;
     if (tool && tool.name !== operation.tool) throw notFound();
-    const policy = tool?.kind !== 'read' && tool?.entry.version === operation.toolVersion && tool.approval;
-    const found = policy
-      ? await beforeDeadline(invocation, previewAgain(invocation, policy, operation))
+    const found = canStart(tool, operation)
+      ? await beforeDeadline(invocation, previewAgain(invocation, tool, operation))
       : { drift: TOOL_CHANGED };
     const result: PreviewCheck = 'drift' in found ? { current: false, ...found.drift } : { current: true };
     const message = result.current ? 'The preview is current.' : 'The preview is out of date.';

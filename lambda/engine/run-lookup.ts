@@ -7,6 +7,7 @@ import { oversees, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { getRun } from '../storage/runs.ts';
 import { lastCallAt, listSteps } from '../storage/steps.ts';
+import { waitedIn } from '../storage/waits.ts';
 import { listingPage } from '../tools/cursors.ts';
 
 /** The run, for its owner and its tenant's approvers and operators. */
@@ -37,11 +38,13 @@ export async function showRun(invocation: Invocation, scope: Scope, id: string, 
   const state = await findRun(invocation, scope, id);
   if (!state) throw noSuchRun();
   const { run, used } = state;
-  const elapsed = Math.floor((invocation.runtime.now() - run.createdAt) / 1000);
-  const [{ steps, position }, last] = await Promise.all([
+  const now = invocation.runtime.now();
+  const [{ steps, position }, last, waited] = await Promise.all([
     listSteps(invocation, run, id, page),
     lastCallAt(invocation, run, id),
+    waitedIn(invocation, run.tenantId, id, now),
   ]);
+  const elapsed = Math.floor((now - run.createdAt - waited) / 1000);
   return {
     ...runSummary(run),
     used: { ...used, seconds: Math.min(elapsed, run.budget.seconds) },

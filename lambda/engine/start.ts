@@ -4,38 +4,45 @@ import { beginEffect } from '../model/effect.ts';
 import { bounded } from '../model/json.ts';
 import { type Awaiting, cancel, factsOf, noted, type Prepared, settle, type Unstarted } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
-import { conflictWith } from '../model/refusals.ts';
-import { oversees } from '../model/scope.ts';
+import { CONFIRM_SCOPE, oversees } from '../model/scope.ts';
 import { requireVersion } from '../storage/staging.ts';
-import type { ApprovalPolicy } from '../tools/approval.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import { Rejected } from '../tools/errors.ts';
 import { checkedResult } from '../tools/results.ts';
 import { type OperationTool, termsOf } from '../tools/tool.ts';
-import { passCheckpoint } from './checkpoint.ts';
+import { type Passed, passCheckpoint } from './checkpoint.ts';
 import type { Change } from './commit.ts';
 import { makePreview, previewAgain } from './preview.ts';
 import { stageFor } from './tool-code.ts';
 
-type Policy = ApprovalPolicy<Record<string, unknown>>;
-
 const MAX_RESERVATION_BYTES = 8_192;
 
 /** Runs the tool's own code up to the point of commit: a local write's result, or an external effect's reservation. */
-async function stage(invocation: ToolInvocation, tool: OperationTool, operation: Unstarted): Promise<Change> {
+async function stage(
+  invocation: ToolInvocation,
+  tool: OperationTool,
+  unstarted: Unstarted,
+  passed: Passed,
+): Promise<Change> {
   const { runtime } = invocation;
+  const alongside = passed.writes;
+  const operation = passed.shares.length > 0 ? { ...unstarted, shares: passed.shares } : unstarted;
   if (tool.kind === 'write') {
     const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.run(args, context));
     const result = await checkedResult(tool, value, runtime.settings.limits.resultBytes);
-    return { operation: settle(operation, { status: 'succeeded', result }, runtime.now()), writes };
+    return { operation: settle(operation, { status: 'succeeded', result }, runtime.now()), writes, alongside };
   }
   const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.reserve?.(args, context));
   const reservation = bounded(value, MAX_RESERVATION_BYTES, 'The reservation');
-  return { operation: beginEffect(operation, termsOf(tool), reservation, runtime.randomId(), runtime.now()), writes };
+  return {
+    operation: beginEffect(operation, termsOf(tool), reservation, runtime.randomId(), runtime.now()),
+    writes,
+    alongside,
+  };
 }
 
 /** A business "no" is an outcome like any other: it is recorded, and it replays. */
-async function orFailed(
+export async function orFailed(
   invocation: ToolInvocation,
   operation: Unstarted,
   attempt: () => Promise<Change>,
@@ -50,21 +57,31 @@ async function orFailed(
   }
 }
 
-async function awaitApproval(invocation: ToolInvocation, tool: OperationTool, operation: Prepared): Promise<Awaiting> {
+async function awaitApproval(
+  invocation: ToolInvocation,
+  tool: OperationTool,
+  operation: Prepared,
+  { needs, plain }: Passed,
+): Promise<Awaiting> {
   const policy = tool.approval;
-  if (!policy) throw new Error(`${tool.name} has no approval, so nobody can be asked about it.`);
   if (oversees(operation.scope)) {
     const message = `${tool.name} needs approval, so a token that can approve or operate cannot start it. Use one without those scopes.`;
     throw new Problem('forbidden', message);
   }
-  const { shown, state } = await makePreview(invocation, policy, operation);
+  if (needs[0]?.by === 'requester' && operation.scope.oauthScopes.includes(CONFIRM_SCOPE)) {
+    const message = `${tool.name} needs the user's confirmation, so a token that can confirm cannot start it. Use one without that scope.`;
+    throw new Problem('forbidden', message);
+  }
+  const { shown, state } = await makePreview(invocation, tool, operation);
   const { id, toolVersion, work } = operation;
   const now = invocation.runtime.now();
   const approval = {
     digest: digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, shown, state.version])),
     ...shown,
     stateVersion: state.version,
-    expiresAt: now + (policy.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS) * 1000,
+    expiresAt: now + (policy?.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS) * 1000,
+    needs: plain ? undefined : needs,
+    selfApproval: policy?.allowSelfApproval,
   };
   // The approver is shown what will run, defaults included, rather than what the model sent.
   const exact = Object.fromEntries(
@@ -82,7 +99,7 @@ async function awaitApproval(invocation: ToolInvocation, tool: OperationTool, op
   return noted(awaiting, { at: now, event: 'awaiting_approval' });
 }
 
-const mayStart = (invocation: ToolInvocation, tool: OperationTool, operation: Unstarted) =>
+export const mayStart = (invocation: ToolInvocation, tool: OperationTool, operation: Unstarted) =>
   passCheckpoint(invocation, tool, { at: 'start', tool: tool.entry, scope: operation.scope, operation });
 
 /** An operation's first transition. `rejection` is a failed condition from the last pass that the tool said means no. */
@@ -94,9 +111,9 @@ export function start(
 ): Promise<Change> {
   return orFailed(invocation, operation, async () => {
     if (rejection) throw new Rejected(rejection);
-    const ruling = await mayStart(invocation, tool, operation);
-    if (ruling.type === 'ask') return { operation: await awaitApproval(invocation, tool, operation) };
-    return { ...(await stage(invocation, tool, operation)), alongside: ruling.writes };
+    const passed = await mayStart(invocation, tool, operation);
+    if (passed.needs.length > 0) return { operation: await awaitApproval(invocation, tool, operation, passed) };
+    return stage(invocation, tool, operation, passed);
   });
 }
 
@@ -104,19 +121,17 @@ export function start(
 export async function startApproved(
   invocation: ToolInvocation,
   tool: OperationTool,
-  policy: Policy,
   operation: Awaiting,
+  passed: Passed,
   rejection?: string,
 ): Promise<Change> {
   const { runtime } = invocation;
-  const ruling = await mayStart(invocation, tool, operation);
-  if (ruling.type === 'ask') throw conflictWith(operation, 'It needs more approvals than it has. Nothing was done.');
   const change = await orFailed(invocation, operation, async () => {
     if (rejection) throw new Rejected(rejection);
-    return { ...(await stage(invocation, tool, operation)), alongside: ruling.writes };
+    return stage(invocation, tool, operation, passed);
   });
   // Read after staging, so that a version which still matches also vouches for what the tool has just read.
-  const now = await previewAgain(invocation, policy, operation);
+  const now = await previewAgain(invocation, tool, operation);
   if ('drift' in now) {
     const reason = 'What the approver saw has changed since, so it needs a new request and a new approval.';
     const stale = { ...operation, approval: { ...operation.approval, drift: now.drift } };

@@ -7,12 +7,13 @@ import type { Awaitable } from '../tools/definition.ts';
 /** Runs a tool's code as the operation's requester, on a copy of its stored arguments. */
 export function runFor<Extra extends object, T>(
   invocation: ToolInvocation,
-  { id, tool, scope, runId, step, work }: Open,
+  { id, tool, scope, runId, step, work, approval }: Open,
   extra: Extra,
   code: (args: Args, context: OperationContext & Extra) => Awaitable<T>,
 ): Promise<T> {
   const origin = { scope, runId, step, bindings: work.bindings };
-  return inContext(invocation, tool, origin, { operationId: id, ...extra }, (context) =>
+  const approvals = (approval?.given ?? []).map(({ userId, at }) => ({ userId, at }));
+  return inContext(invocation, tool, origin, { operationId: id, approvals, ...extra }, (context) =>
     code(structuredClone(work.input), context),
   );
 }

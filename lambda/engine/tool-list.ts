@@ -11,7 +11,8 @@ type Asker = Pick<Call, 'scope' | 'runId'>;
 
 /** The tools that this caller may use. */
 export async function toolsFor(invocation: Invocation, { scope, runId }: Asker, catalog: readonly CatalogEntry[]) {
-  return usableTools(catalog, scope, await namedRun(invocation, scope, runId));
+  const permitted = usableTools(catalog, scope, await namedRun(invocation, scope, runId));
+  return invocation.runtime.rules?.usable(invocation, scope, permitted) ?? permitted;
 }
 
 const ToolsQuery = z.strictObject({ format: z.enum(PROVIDER_FORMATS).optional() });

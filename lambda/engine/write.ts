@@ -7,6 +7,7 @@ import { putSubject } from '../storage/chains.ts';
 import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
 import { cancelIfUnfit, refit } from '../tools/stored-arguments.ts';
 import type { Account } from './account.ts';
+import { passCheckpoint } from './checkpoint.ts';
 import { advance, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
 import { draftOperation, forExecutor } from './draft.ts';
@@ -26,6 +27,7 @@ export interface WriteCall extends Placing {
 /** Starts the call's operation, or replays the one on record. */
 export async function write(call: WriteCall): Promise<Outcome> {
   const { invocation, tool, intent, known } = call;
+  const { pages } = invocation.runtime;
   if (intent.via === 'prepared' && !known.record) throw notFound();
 
   const { operation, changed } = await inPasses(invocation, known.record, async ({ record, rejection, first }) => {
@@ -49,7 +51,7 @@ export async function write(call: WriteCall): Promise<Outcome> {
       const change = await beforeDeadline(invocation, start(invocation, tool, { ...draft, id: place.id }, rejection));
 
       // 5. Commit all of it at once. If the record exists or something read has changed, there is another pass.
-      return await call.account.during(outcomeOf(change.operation, false), (step) =>
+      return await call.account.during(outcomeOf(change.operation, false, pages), (step) =>
         commit(invocation, stored, {
           ...change,
           joining: [place.own ?? [], place.guard ?? []].flat(),
@@ -62,12 +64,12 @@ export async function write(call: WriteCall): Promise<Outcome> {
   });
 
   // 6. An external effect goes out only once it is on record, and only from the invocation that put it there.
-  return changed ? outcomeOf(await deliver(invocation, tool, operation), false) : outcomeOf(operation, true);
+  return outcomeOf(changed ? await deliver(invocation, tool, operation) : operation, !changed, pages);
 }
 
 /** Records the operation without running anything, so that a host can persist the id first. */
 export async function prepare(call: WriteCall): Promise<Outcome> {
-  const { invocation } = call;
+  const { invocation, tool } = call;
   const { runtime } = invocation;
   const intent =
     call.intent.via === 'key' ? call.intent : ({ via: 'prepared', id: `op_${runtime.randomId()}` } as const);
@@ -78,12 +80,15 @@ export async function prepare(call: WriteCall): Promise<Outcome> {
     try {
       const draft = await draftOperation(call, intent.via);
       const operation = noted({ ...draft, id: intent.id }, { at: runtime.now(), event: 'prepared' });
+      await passCheckpoint(invocation, tool, { at: 'prepare', tool: tool.entry, scope: operation.scope, operation });
       return await commit(invocation, undefined, { operation, alongside: pointersTo(named, operation) });
     } catch (error) {
-      return replayOrThrow(error, findEarlier(named));
+      const record = await findEarlier(named);
+      if (!record) throw error;
+      return { type: 'overtaken', record };
     }
   });
-  return outcomeOf(operation, !changed);
+  return outcomeOf(operation, !changed, runtime.pages);
 }
 
 /** The operation that a call has met, if it is the same call. One that can no longer start is cancelled here. */

@@ -6,15 +6,19 @@ import { listTools } from '../engine/tool-list.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { decisionRoutes } from './http/decisions.ts';
-import { type HttpHandler, httpHandler, router } from './http/middleware.ts';
+import { type HttpHandler, httpHandler, type Routes, router } from './http/middleware.ts';
 import { callReply, ok, problemReply } from './http/reply.ts';
 import { askerOf, bodyObject, callOf, pathParameter, queryOf, type Request } from './http/request.ts';
 
 const unknownTool = async (request: Request) =>
   callReply(await callUnknownTool(request, pathParameter(request, 'name'), callOf(request)));
 
-/** The control Lambda: runs, the tool list, and decisions about operations. */
-export function createControlHandler(catalog: readonly CatalogEntry[], runtime: Runtime): HttpHandler {
+/** The control Lambda: runs, the tool list, and decisions about operations. `more` are the routes for rules. */
+export function createControlHandler(
+  catalog: readonly CatalogEntry[],
+  runtime: Runtime,
+  more: Routes = {},
+): HttpHandler {
   return httpHandler(
     runtime,
     router({
@@ -33,6 +37,7 @@ export function createControlHandler(catalog: readonly CatalogEntry[], runtime: 
         return 'problem' in answer ? problemReply(answer.problem) : ok(answer.outcome.result as object);
       },
       ...decisionRoutes({ catalog }),
+      ...more,
     }),
   );
 }

@@ -20,7 +20,7 @@ export function createStatusHandler(runtime: Runtime) {
       'GET /operations/{id}': async (request) => {
         const { scope } = request;
         const operation = await awaitOperation(request, scope, pathParameter(request, 'id'), preferredWait(request));
-        return ok(operationView(operation, scope));
+        return ok(operationView(operation, scope, runtime.pages));
       },
       'GET /runs': (request) => ok(listRuns(request, request.scope, queryOf(request))),
       'GET /audit': (request) => ok(listAudit(request, request.scope, queryOf(request))),

@@ -21,6 +21,9 @@ export interface CatalogEntry {
   /** How long an approval may wait, if the tool ever needs one. */
   approvalSeconds?: number;
   keyLifetimeSeconds?: number;
+  usesToken?: boolean;
+  /** What rules can ask of the tool's own data. */
+  factsSchema?: JsonSchema;
 }
 
 /** Built in, and served by the status Lambda. */

@@ -1,7 +1,10 @@
 import type { Args } from './call.ts';
 import type { CatalogEntry } from './catalog.ts';
-import type { Started, Unstarted } from './operation.ts';
+import type { Share } from './counter.ts';
+import type { Need } from './needs.ts';
+import type { Prepared, Started, Unstarted } from './operation.ts';
 import type { Problem } from './problem.ts';
+import type { Observation } from './rule.ts';
 import type { Run } from './run.ts';
 import type { Scope } from './scope.ts';
 
@@ -11,17 +14,32 @@ interface About {
   scope: Scope;
 }
 
-/** What the checkpoint is asked: when a call arrives, before an operation starts, and before each later send. */
+/** What the checkpoint is asked: when a call arrives, before work is prepared or starts, and before each later send. */
 export type Question =
   | (About & { at: 'call'; run?: Run /** Missing if they are not valid. */; args?: Args })
+  | (About & { at: 'prepare'; operation: Prepared })
   | (About & { at: 'start'; operation: Unstarted })
   | (About & { at: 'send'; operation: Started });
 
-/** What it answers. `Write` is whatever storage takes to join a commit. */
+/** A question, with what only the tool's code can tell, and a place to note what would have been. */
+export type Inquiry = Question & {
+  facts(): Promise<Args>;
+  /** The digest of the subject. */
+  subject(): string;
+  observe(observation: Observation): void;
+};
+
+/** What starting takes. `Write` is whatever storage takes to join a commit. */
+export interface Conditions<Write> {
+  /** People who must agree first. */
+  needs?: Need[];
+  /** They commit with the operation's start, or not at all. */
+  writes?: Write[];
+  /** What those writes take from limits. */
+  shares?: Share[];
+}
+
 export type Ruling<Write> =
-  /** The writes commit with the operation's start, or not at all. */
-  | { type: 'allow'; writes?: Write[] }
-  /** People must agree first. */
-  | { type: 'ask' }
+  | ({ type: 'allow' | 'ask' } & Conditions<Write>)
   /** Not now, or not at all. Either way a caller gets the problem, and stored work stays as it is. */
   | { type: 'hold' | 'refuse'; problem: Problem };

@@ -1,5 +1,7 @@
-import { cancel, isUnstarted, noted, type Operation, type Settled, type Started } from './operation.ts';
-import { obstructed, wrongState } from './refusals.ts';
+import { mayDeny } from './approval.ts';
+import { cancel, isStarted, isUnstarted, noted, type Operation, type Settled, type Started } from './operation.ts';
+import { notAsked, obstructed, wrongState } from './refusals.ts';
+import { CONFIRM_SCOPE, type Scope } from './scope.ts';
 
 /** What a person can decide about an operation. It is plain JSON, so one function can pass it to another. */
 export type Decision = { type: 'approve'; digest: string } | Withdrawal | Resolution;
@@ -17,6 +19,7 @@ export interface Resolution {
 
 const DECIDING_EVENTS: Record<string, Decision['type']> = {
   approved: 'approve',
+  confirmed: 'approve',
   denied: 'deny',
   withdrawn: 'cancel',
   resolved: 'resolve',
@@ -39,18 +42,37 @@ export function withdrawn(operation: Operation, by: string, at: number): Settled
 }
 
 /** The operation once `by` has denied it, or nothing if it already is denied. */
-export function denied(operation: Operation, by: string, reason: string | undefined, at: number): Settled | undefined {
+export function denied(
+  operation: Operation,
+  person: Scope,
+  reason: string | undefined,
+  at: number,
+): Settled | undefined {
   if (operation.decision?.type === 'deny') return undefined;
   if (operation.status !== 'awaiting_approval') throw wrongState(operation, 'denied');
+  if (!mayDeny(operation.approval, operation.scope, person)) throw notAsked(operation, 'not_needed');
+  const by = person.userId;
+  const declined = by === operation.scope.userId && person.oauthScopes.includes(CONFIRM_SCOPE);
   const decided = noted({ ...operation, decision: { type: 'deny', by } }, { at, event: 'denied', by, note: reason });
-  return cancel(decided, 'cancelled', `An approver denied it${reason ? `: ${reason}` : '.'}`, at);
+  return cancel(
+    decided,
+    'cancelled',
+    `${declined ? 'The user declined' : 'An approver denied'} it${reason ? `: ${reason}` : '.'}`,
+    at,
+  );
 }
+
+/** Started work that no provider has seen, and no worker has: it can be ended for certain. */
+export const isUnsent = (operation: Operation): operation is Started =>
+  isStarted(operation) && operation.effect.exposure === 'none' && !operation.effect.attemptId;
 
 /** The operation with an operator's word on it, ready to close; or nothing if it already is resolved so. */
 export function resolved(operation: Operation, by: string, resolution: Resolution, at: number): Started | undefined {
   const { status, note, skipClosingWrites } = resolution;
   if (operation.decision?.type === 'resolve' && operation.status === status) return undefined;
-  if (operation.status !== 'needs_review') throw wrongState(operation, `resolved as ${status}`);
+  if (operation.status !== 'needs_review' && !(status === 'failed' && isUnsent(operation))) {
+    throw wrongState(operation, `resolved as ${status}`);
+  }
   const known = operation.effect.verdict;
   if (known && known.status !== status) {
     throw obstructed(

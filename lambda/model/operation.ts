@@ -2,6 +2,7 @@ import { clip } from '../schema/clip.ts';
 import type { Approval } from './approval.ts';
 import type { Args } from './call.ts';
 import type { Chain } from './chain.ts';
+import type { Share } from './counter.ts';
 import type { Effect } from './effect.ts';
 import type { Owner, Scope } from './scope.ts';
 
@@ -46,6 +47,8 @@ interface Facts {
   revision: string;
   history: HistoryEntry[];
   approval?: Approval;
+  /** What it took from limits when it started. */
+  shares?: Share[];
   /** The person who ended it, and how. */
   decision?: { type: 'cancel' | 'deny' | 'resolve'; by: string };
 }
@@ -153,4 +156,10 @@ export function cancelIfLapsed(operation: Unstarted, version: string | undefined
   if (version !== operation.toolVersion)
     return cancel(operation, 'cancelled', 'Its tool has been changed or removed since.', now);
   return undefined;
+}
+
+/** The shares that this transition gives back to their limits. An unknown outcome keeps its own. */
+export function sharesFreed(previous: Operation | undefined, next: Operation): Share[] {
+  const ends = previous && !isSettled(previous) && next.status === 'failed';
+  return (ends && previous.shares) || [];
 }

@@ -1,4 +1,7 @@
-import type { CancelCode, FailureCode, Operation } from './operation.ts';
+import { type Approval, needsOf, nextNeeds } from './approval.ts';
+import { linkTo, type Pages } from './links.ts';
+import { headcount, type Need } from './needs.ts';
+import type { Awaiting, CancelCode, FailureCode, Operation } from './operation.ts';
 import type { Shown } from './preview.ts';
 import { type Next, Problem } from './problem.ts';
 
@@ -12,7 +15,13 @@ export interface Outcome {
   truncated?: true;
   source?: string;
   untrusted?: true;
-  approval?: Shown & { digest: string; expiresAt: string };
+  approval?: Shown & {
+    digest: string;
+    expiresAt: string;
+    needs: Need[];
+    given: { userId: string; at: string }[];
+    url?: string;
+  };
   code?: FailureCode | CancelCode;
   /** Many clients show the model nothing else, so this alone says what happened, the id, and what to do. */
   message: string;
@@ -35,6 +44,32 @@ export const sentence = (text: string) => (SENTENCE_END.test(text.trim()) ? text
 
 const WAIT = 'Do not call it again, and do not tell the user that it worked or failed; check later with get_operation.';
 
+function awaited(approval: Approval): string {
+  const needs = nextNeeds(approval);
+  if (needs[0]?.by === 'requester') return 'the user to confirm it';
+  return `${headcount(needs) > 1 ? `${headcount(needs)} people` : 'a person'} to approve it`;
+}
+
+function waiting(operation: Awaiting, pages: Pages | undefined) {
+  const { digest, summary, values, preview, expiresAt, given = [] } = operation.approval;
+  const url = linkTo(operation, pages);
+  const approval = {
+    digest,
+    summary,
+    values,
+    preview,
+    expiresAt: isoTime(expiresAt),
+    needs: needsOf(operation.approval),
+    given: given.map(({ userId, at }) => ({ userId, at: isoTime(at) })),
+    url,
+  };
+  const byUser = nextNeeds(operation.approval)[0]?.by === 'requester';
+  const where = byUser
+    ? `A yes in this conversation does not count. Give the user this link: ${url}`
+    : `An approver can decide at ${url}`;
+  return { approval, advice: url ? `${WAIT} ${where}` : WAIT };
+}
+
 /** What became of the operation, in a sentence or two. */
 export function whatHappened(operation: Operation): string {
   const it = `${operation.tool} (operation ${operation.id})`;
@@ -42,7 +77,7 @@ export function whatHappened(operation: Operation): string {
     case 'prepared':
       return `${it} is prepared and has not run.`;
     case 'awaiting_approval':
-      return `${it} has not run: it is waiting for a person to approve it.`;
+      return `${it} has not run: it is waiting for ${awaited(operation.approval)}.`;
     case 'processing':
       return `${it} is in progress, and its outcome is not known yet.`;
     case 'needs_review':
@@ -63,18 +98,15 @@ function howToAskAgain({ via, id }: Operation): string {
     : `call it with repeatOf "${id}"`;
 }
 
-function particulars(operation: Operation, replayed: boolean): Partial<Outcome> & { advice: string } {
+function particulars(operation: Operation, replayed: boolean, pages?: Pages): Partial<Outcome> & { advice: string } {
   switch (operation.status) {
     case 'prepared':
       return {
         next: 'retry',
         advice: 'To execute it, send the same arguments with its id in the Oncegate-Operation header.',
       };
-    case 'awaiting_approval': {
-      const { digest, summary, values, preview, expiresAt } = operation.approval;
-      const approval = { digest, summary, values, preview, expiresAt: isoTime(expiresAt) };
-      return { next: 'check_status', approval, advice: WAIT };
-    }
+    case 'awaiting_approval':
+      return { next: 'check_status', ...waiting(operation, pages) };
     case 'processing':
     case 'needs_review':
       return { next: 'check_status', advice: WAIT };
@@ -97,8 +129,8 @@ function particulars(operation: Operation, replayed: boolean): Partial<Outcome> 
   }
 }
 
-export function outcomeOf(operation: Operation, replayed: boolean): Outcome {
-  const { advice, ...fields } = particulars(operation, replayed);
+export function outcomeOf(operation: Operation, replayed: boolean, pages?: Pages): Outcome {
+  const { advice, ...fields } = particulars(operation, replayed, pages);
   const message = `${whatHappened(operation)} ${advice}`;
   return provenance(
     { status: operation.status, operationId: operation.id, replayed, ...fields, message },

@@ -41,6 +41,11 @@ export interface ProblemDetails {
   reason?: string;
   /** Which of a run's budgets is used up. */
   budget?: 'calls' | 'steps' | 'seconds' | 'outputBytes';
+  /** The rule that refused, or whose limit has no room. */
+  rule?: string;
+  stopId?: string;
+  /** The seconds after which a limit will have room. */
+  retryAfter?: number;
 }
 
 /** An answer other than an outcome. Its message goes to the model; its cause goes only to the log. */

@@ -1,4 +1,5 @@
 import { clip } from '../schema/clip.ts';
+import type { Unfit } from './approval.ts';
 import type { Obstacle } from './chain.ts';
 import { type Operation, ownArguments, type Recorded } from './operation.ts';
 import { whatHappened } from './outcome.ts';
@@ -69,6 +70,17 @@ export const wrongState = (operation: Operation, verb: string) =>
 
 export const wrongDigest = (operation: Operation) =>
   conflictWith(operation, "That digest is not this operation's. Read the operation again, and approve what it shows.");
+
+/** Why this person cannot decide. */
+export function notAsked(operation: Operation, why: Exclude<Unfit, 'repeated'>): Problem {
+  if (why === 'unconfirmed') return obstructed(operation, 'The person who asked for it must confirm it first.');
+  const reason = {
+    own_request: `${operation.tool} must be approved by someone other than the person who asked for it.`,
+    own_credential: 'It was asked for with a token that can confirm, so it must be asked for again without one.',
+    not_needed: 'It is waiting for someone else: this token does not fit what it still needs.',
+  }[why];
+  return new Problem('forbidden', reason, { reason });
+}
 
 const ALWAYS_FALSE =
   'A condition failed on every pass. If nothing else was writing, it can never hold: correct it, or give it orReject.';

@@ -13,6 +13,8 @@ export interface Scope {
 export type Owner = Pick<Scope, 'tenantId' | 'userId'>;
 
 export const APPROVE_SCOPE = 'oncegate:approve';
+/** Decides one's own operations, and reads nobody else's. */
+export const CONFIRM_SCOPE = 'oncegate:confirm';
 export const OPERATE_SCOPE = 'oncegate:operate';
 
 /** Approvers and operators see their whole tenant's operations. */

@@ -1,6 +1,7 @@
 import type { Answer } from './answer.ts';
 import type { Operation } from './operation.ts';
 import { isFault, type ProblemCode } from './problem.ts';
+import type { Observation } from './rule.ts';
 import type { Budget } from './run.ts';
 
 /** The audit entry of one call. It holds no tokens, bindings or raw arguments. */
@@ -20,13 +21,18 @@ export interface Step {
   code?: ProblemCode | 'unfinished';
   /** The budget that refused it. */
   budget?: keyof Budget;
+  /** The rule or the stop that refused it. */
+  rule?: string;
+  stopId?: string;
+  /** What observing rules would have done. */
+  observed?: Observation[];
   replayed: boolean;
   dropped: string[];
   /** A dropped argument that named another user or tenant. */
   foreign?: string;
 }
 
-export type StepResult = Pick<Step, 'status' | 'code' | 'budget' | 'operationId' | 'replayed'>;
+export type StepResult = Pick<Step, 'status' | 'code' | 'budget' | 'rule' | 'stopId' | 'operationId' | 'replayed'>;
 
 /** What the caller was really told. */
 export function resultOf(answer: Answer): StepResult {
@@ -34,11 +40,11 @@ export function resultOf(answer: Answer): StepResult {
     const { status, operationId, replayed } = answer.outcome;
     return { status, operationId, replayed };
   }
-  const { code, budget, operationId, operationStatus, replayed = false } = answer.problem;
+  const { code, budget, rule, stopId, operationId, operationStatus, replayed = false } = answer.problem;
   const ended = operationStatus === 'failed' || operationStatus === 'cancelled';
   let status: Step['status'] = isFault(code) ? 'error' : 'refused';
   if (code === 'unknown_outcome') status = 'unknown';
   else if (ended && code !== 'operation_mismatch' && code !== 'conflict') status = operationStatus;
   else if (code === 'rejected') status = 'failed';
-  return { status, code, budget, operationId, replayed };
+  return { status, code, budget, rule, stopId, operationId, replayed };
 }

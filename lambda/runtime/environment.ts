@@ -14,6 +14,8 @@ export interface Environment {
   /** Resolved settings, as JSON. */
   ONCEGATE_SETTINGS: string;
   ONCEGATE_CURSOR_KEY: string;
+  /** The URLs of the console and the confirmation page, as JSON. */
+  ONCEGATE_PAGES?: string;
   /** The business tables that this tool was given, as JSON from the tool's name for each to its real one. */
   ONCEGATE_TABLES?: string;
 }
@@ -30,6 +32,7 @@ export function runtimeFromEnvironment(invoker?: Invoker): Runtime {
     ...powertoolsTelemetry(required('ONCEGATE_SERVICE')),
     settings: JSON.parse(required('ONCEGATE_SETTINGS')),
     cursorKey: required('ONCEGATE_CURSOR_KEY'),
+    pages: JSON.parse(process.env.ONCEGATE_PAGES ?? '{}'),
     invoker,
     storage: connectStorage({
       tableName: required('ONCEGATE_TABLE'),

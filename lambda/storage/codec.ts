@@ -2,7 +2,8 @@ import { Problem } from '../model/problem.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Item } from './table.ts';
 
-export type Kind = 'operation' | 'marker' | 'chain' | 'subject' | 'run' | 'request' | 'step';
+export type Kind =
+  'operation' | 'marker' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'policy' | 'stops' | 'change';
 
 /** Turns one kind of value into an item, and back. */
 export interface Codec<T> {
@@ -41,6 +42,10 @@ export function codec<T, Bodies extends Record<number, object>>(kind: Kind, form
     },
   };
 }
+
+/** For a kind of item that came with format 2. */
+export const plainCodec = <T extends object>(kind: Kind) =>
+  codec<T, { 2: T }>(kind, { read: { 2: (body) => body }, write: (value) => [2, value] });
 
 /** A later release wrote the item, as happens during a deploy, or it is damaged. */
 export class Unreadable extends Problem {

@@ -1,8 +1,9 @@
 import type { Chain } from '../model/chain.ts';
 import type { Operation } from '../model/operation.ts';
+import type { RuleChange } from '../model/rule.ts';
 import type { Run } from '../model/run.ts';
 import type { Step } from '../model/step.ts';
-import { codec } from './codec.ts';
+import { codec, plainCodec } from './codec.ts';
 import type { Chain1, Operation1, Run1, Step1 } from './format-1.ts';
 import { formatFor, type Operation2 } from './format-2.ts';
 
@@ -45,3 +46,5 @@ export const STEP = codec<Step, { 1: Step1 }>('step', {
   read: { 1: (body) => ({ ...body, code: body.code as Step['code'] }) },
   write: (step) => [1, step],
 });
+
+export const CHANGE = plainCodec<RuleChange>('change');

@@ -7,6 +7,9 @@ import type { Operation } from '../model/operation.ts';
 export type Operation2 = Operation;
 
 /** Each says whether an operation uses one thing that 0.1 does not know. */
-const NEWER_THAN_FORMAT_1: ((operation: Operation) => unknown)[] = [];
+const NEWER_THAN_FORMAT_1: ((operation: Operation) => unknown)[] = [
+  ({ approval }) => approval?.needs,
+  ({ shares }) => shares,
+];
 
 export const formatFor = (operation: Operation) => (NEWER_THAN_FORMAT_1.some((uses) => uses(operation)) ? 2 : 1);

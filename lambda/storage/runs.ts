@@ -59,6 +59,7 @@ export async function chargeCall(
   { tenantId, userId }: Owner,
   runId: string,
   step: number | undefined,
+  waited = 0,
 ): Promise<{ charged: boolean; state?: RunState }> {
   const { runtime } = invocation;
   const now = runtime.now();
@@ -77,7 +78,7 @@ export async function chargeCall(
     ConditionExpression: conditions.join(' AND '),
     ExpressionAttributeValues: marshall({
       ':user': userId,
-      ':now': now,
+      ':now': now - waited,
       ':one': 1,
       ...(stepped && { ':step': step, ':steps': new Set([step]) }),
     }),

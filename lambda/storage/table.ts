@@ -1,6 +1,7 @@
 import {
   type $Command,
   type AttributeValue,
+  BatchGetItemCommand,
   type DynamoDBClientResolvedConfig,
   GetItemCommand,
   QueryCommand,
@@ -8,8 +9,9 @@ import {
   type ServiceInputTypes,
   type ServiceOutputTypes,
 } from '@aws-sdk/client-dynamodb';
+import { Problem } from '../model/problem.ts';
 import type { Storage } from '../runtime/dynamodb.ts';
-import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
+import { beforeDeadline, type Invocation, pause } from '../runtime/invocation.ts';
 
 export type Item = Record<string, AttributeValue>;
 
@@ -31,6 +33,25 @@ export function send<Input extends ServiceInputTypes, Output extends ServiceOutp
 export async function getItem(invocation: Invocation, Key: Item): Promise<Item | undefined> {
   const TableName = invocation.runtime.storage.tableName;
   return (await send(invocation, new GetItemCommand({ TableName, Key, ConsistentRead: true }))).Item;
+}
+
+const MAX_BATCH_READS = 4;
+
+/** Reads several items in one request, strongly consistently. The answer has a place for each key. */
+export async function getItems(invocation: Invocation, keys: Item[]): Promise<(Item | undefined)[]> {
+  const table = invocation.runtime.storage.tableName;
+  const found: Item[] = [];
+  let Keys = keys;
+  for (let read = 0; Keys.length > 0; read++) {
+    if (read === MAX_BATCH_READS)
+      throw new Problem('unavailable', 'The database is busy. This call had no effect; send it again.');
+    if (read > 0) await pause(invocation, read);
+    const command = new BatchGetItemCommand({ RequestItems: { [table]: { Keys, ConsistentRead: true } } });
+    const { Responses, UnprocessedKeys } = await send(invocation, command);
+    found.push(...(Responses?.[table] ?? []));
+    Keys = UnprocessedKeys?.[table]?.Keys ?? [];
+  }
+  return keys.map(({ pk, sk }) => found.find((item) => item.pk?.S === pk?.S && item.sk?.S === sk?.S));
 }
 
 /** Every item that a query of Oncegate's table finds. A page is read only once the one before has been used up. */

@@ -1,20 +1,25 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { OpenStatus, Operation } from '../model/operation.ts';
+import type { RuleChange } from '../model/rule.ts';
 import type { Run } from '../model/run.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
-import { OPERATION, RUN, STEP } from './codecs.ts';
+import { CHANGE, OPERATION, RUN, STEP } from './codecs.ts';
 import { isPastRetention, join, partitions, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
 import { type Item, send } from './table.ts';
 
 export type Entry =
-  { kind: 'operation'; value: Operation } | { kind: 'run'; value: Run } | { kind: 'step'; value: Step };
+  | { kind: 'operation'; value: Operation }
+  | { kind: 'run'; value: Run }
+  | { kind: 'step'; value: Step }
+  | { kind: 'change'; value: RuleChange };
 
 export function decodeEntry(item: Item): Entry {
   if (item.kind?.S === 'run') return { kind: 'run', value: RUN.decode(item) };
   if (item.kind?.S === 'step') return { kind: 'step', value: STEP.decode(item) };
+  if (item.kind?.S === 'change') return { kind: 'change', value: CHANGE.decode(item) };
   return { kind: 'operation', value: OPERATION.decode(item) };
 }
 

@@ -1,3 +1,5 @@
+import * as z from 'zod';
+import { type Asked, MAX_APPROVERS, type Need, needsFrom } from '../model/needs.ts';
 import type { PreviewValue } from '../model/preview.ts';
 import type { VersionedItem } from '../storage/staging.ts';
 import type { OperationContext } from './context.ts';
@@ -24,10 +26,30 @@ export interface Preview {
 export interface ApprovalPolicy<Args> {
   /** Whether this call needs approval. By default every call does. */
   when?(args: Args, context: OperationContext): Awaitable<boolean>;
-  /** Builds the preview from the tool's own data. It runs again at approval, to see whether the state has changed. */
-  preview(args: Args, context: OperationContext): Awaitable<Preview>;
+  /** Who must agree. By default, any one approver. */
+  needs?: Asked | ((args: Args, context: OperationContext) => Awaitable<Asked>);
+  /** Builds the preview from the tool's own data. It runs again at approval, to see whether the state has changed. Without it, people see the arguments. */
+  preview?(args: Args, context: OperationContext): Awaitable<Preview>;
   /** Default one day. */
   expiresInSeconds?: number;
   /** Lets the requester approve, with a second token that has the approve scope. */
   allowSelfApproval?: boolean;
+}
+
+export const approversSchema = () =>
+  z.strictObject({
+    count: z.int().min(1).max(MAX_APPROVERS).optional(),
+    roles: z.array(z.string().min(1).max(200)).min(1).max(20).optional(),
+  });
+
+/** A slip here would let work start with fewer people than were meant, so it throws. */
+export function checkedNeeds(asked: unknown): Need[] {
+  const { data, error } = z
+    .strictObject({ confirm: z.boolean().optional(), approve: approversSchema().optional() })
+    .safeParse(asked);
+  if (error) throw new Error(`approval.needs is not valid.\n${z.prettifyError(error)}`);
+  const needs = needsFrom(data);
+  if (needs.length === 0)
+    throw new Error('approval.needs asks nobody. Give confirm or approve, or return false from when.');
+  return needs;
 }

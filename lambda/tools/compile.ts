@@ -7,6 +7,7 @@ import {
   outputJsonSchema,
   propertyNames,
 } from '../schema/json-schema.ts';
+import { checkedNeeds } from './approval.ts';
 import { isIdentityName } from './context-names.ts';
 import type { AnyDefinition } from './definition.ts';
 import { refuseUnknownKeys } from './known-keys.ts';
@@ -72,6 +73,11 @@ function checkGuards(tool: AnyDefinition): void {
   }
   const approval = tool.kind === 'read' ? undefined : tool.approval;
   check(!approval || typeof approval === 'object', 'approval must be an object.');
+  if (approval?.needs !== undefined && typeof approval.needs !== 'function') checkedNeeds(approval.needs);
+  check(
+    !tool.facts || (tool.facts.schema && typeof tool.facts.read === 'function'),
+    'facts needs a schema and a read function.',
+  );
 }
 
 function checkBehaviour(tool: AnyDefinition): void {
@@ -128,6 +134,8 @@ export function compile(tool: AnyDefinition): { entry: CatalogEntry; argumentSch
       background: tool.kind === 'external' && tool.background === true,
       approvalSeconds: approval && (approval.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS),
       keyLifetimeSeconds: (tool.kind === 'external' && tool.provider.keyLifetimeSeconds) || undefined,
+      usesToken: tool.usesToken,
+      factsSchema: tool.facts && outputJsonSchema(tool.facts.schema),
     };
     return { entry, argumentSchema };
   } catch (error) {

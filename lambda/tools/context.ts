@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Observation } from '../model/rule.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import type { Limits } from '../runtime/settings.ts';
@@ -35,6 +36,8 @@ export interface ToolContext {
 export interface OperationContext extends ToolContext {
   /** The same in every retry of this operation, so it serves as a provider's idempotency key. */
   readonly operationId: string;
+  /** Who confirmed or approved it, in order. */
+  readonly approvals: readonly { readonly userId: string; readonly at: number }[];
 }
 
 /** The context of code that stages writes. */
@@ -54,6 +57,8 @@ export interface Origin {
 /** An invocation of one tool's Lambda. */
 export interface ToolInvocation extends Invocation {
   token?: string;
+  /** Takes what observing rules would have done, where there is a step to note it in. */
+  observe?(observation: Observation): void;
 }
 
 /** One use of a tool's code. */

@@ -39,7 +39,16 @@ export interface Definition<
   timeoutSeconds?: number;
 }
 
+/** Values from a tool's own data, so that a rule need not trust the model's word. */
+export interface Facts<Args> {
+  schema: z.ZodObject;
+  /** Runs only when a rule asks for `facts`. It must change nothing. */
+  read(args: Args, context: ToolContext): Awaitable<Record<string, unknown>>;
+}
+
 export interface ReadBehaviour<Args, Result> {
+  /** What rules can ask of this tool's own data. */
+  facts?: Facts<Args>;
   /** Gives the result. It must change nothing, since a caller may repeat it at will. */
   run(args: Args, context: ToolContext): Awaitable<Result>;
 }
@@ -51,6 +60,8 @@ export interface OperationBehaviour<Args> {
    * one shared subject, and `args` itself makes every different call a different wish.
    */
   subject(args: Args): unknown;
+  /** What rules can ask of this tool's own data. */
+  facts?: Facts<Args>;
   /** Makes a call wait until a person approves it. */
   approval?: ApprovalPolicy<Args>;
   /**

@@ -23,14 +23,17 @@ const COMMON: KnownKeys<Definition> = {
   timeoutSeconds: true,
 };
 
+const FACTS = { schema: true, read: true } as const;
+
 const OPERATION: KnownKeys<OperationBehaviour<unknown>> = {
   subject: true,
-  approval: { when: true, preview: true, expiresInSeconds: true, allowSelfApproval: true },
+  approval: { when: true, needs: true, preview: true, expiresInSeconds: true, allowSelfApproval: true },
   version: true,
   migrate: true,
+  facts: FACTS,
 };
 
-const READ: KnownKeys<ReadDefinition> = { ...COMMON, kind: true, run: true };
+const READ: KnownKeys<ReadDefinition> = { ...COMMON, facts: FACTS, kind: true, run: true };
 
 const WRITE: KnownKeys<WriteDefinition> = { ...COMMON, ...OPERATION, kind: true, run: true };
 

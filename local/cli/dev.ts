@@ -1,32 +1,13 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { register } from 'tsx/esm/api';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
 import { deployLocally } from '../deployment.ts';
-import type { Project } from '../project.ts';
 import { startEmbedded } from './dynamodb.ts';
+import { loadProject } from './load-project.ts';
 import { closeOnSignal } from './shutdown.ts';
+import { noteEngine } from './table.ts';
 import { welcome } from './welcome.ts';
 
 /** Deployed, the sweeper runs once a minute. A developer should not have to wait that long. */
 const SWEEP_MS = 2_000;
-
-/** The engine's own messages, such as "x is not defined", are of little use without their place. */
-function located(error: unknown): never {
-  if (!(error instanceof TypeError || error instanceof ReferenceError)) throw error;
-  const frame = /^ +at (?!.*(node_modules|node:)).*:\d+.*/m.exec(error.stack ?? '')?.[0];
-  throw frame ? new Error(`${error.message}\n${frame}`, { cause: error }) : error;
-}
-
-async function loadProject(file: string): Promise<Project> {
-  if (!existsSync(file))
-    throw new Error(`There is no project at ${file}. Name one with --project, or make one with oncegate init.`);
-  register();
-  const project = (await import(pathToFileURL(resolve(file)).href).catch(located)).default;
-  if (!project?.tools) throw new Error(`${file} must have a project, with its tools, as its default export.`);
-  return project;
-}
 
 export async function dev(options: { project: string; port: number; data: string; dynamodb?: string }): Promise<void> {
   const { port, data, dynamodb } = options;
@@ -49,6 +30,7 @@ export async function dev(options: { project: string; port: number; data: string
       : error;
   });
 
+  await noteEngine(data, dynamodb ?? embedded?.url ?? '');
   let sweeping: Promise<void> | undefined;
   const sweeper = setInterval(() => {
     sweeping ??= deployment.functions

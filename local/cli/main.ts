@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addOperationsCommand } from './operations.ts';
 import { dataOption, filled, portOption, repeatable } from './options.ts';
+import { addRuleCommands } from './rules.ts';
 
 // Nothing local may look for real credentials, and the SDK's notice about Node versions is not the user's concern.
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
@@ -55,6 +56,7 @@ program
   .action(async (options) => (await import('./dynamodb.ts')).dynamodb(options));
 
 addOperationsCommand(program);
+addRuleCommands(program);
 
 program
   .command('import')

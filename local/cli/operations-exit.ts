@@ -39,8 +39,14 @@ export function report(error: unknown, { json }: { json?: boolean }): number {
   const { cause, ...answer } = problem;
   const root = rootCause(cause);
   const message = (!cause && REWORDED[answer.code ?? '']) || answer.message;
+  const faults = answer.errors?.map(({ path, message }) => `\n  ${path}: ${message}`).join('');
   if (json) console.log(asJson(answer));
-  else console.error(visible(`oncegate: ${message}${root instanceof Error ? ` (${root.message})` : ''}`));
+  else
+    console.error(
+      visible(
+        `oncegate: ${faults ? `Nothing was done.${faults}` : message}${root instanceof Error ? ` (${root.message})` : ''}`,
+      ),
+    );
   if (answer.status !== 'refused') return EXIT.tryAgain;
   if (answer.code === 'unauthenticated' || answer.code === 'forbidden') return EXIT.unauthorized;
   return answer.code === 'not_found' ? EXIT.notFound : EXIT.refused;

@@ -1,6 +1,7 @@
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { STATUSES } from '../../client/answer.ts';
 import { visible } from '../../console/visible.ts';
+import { connecting, time } from './connection.ts';
 import * as chores from './operations-chores.ts';
 import { EXIT, report } from './operations-exit.ts';
 import { filled } from './options.ts';
@@ -8,20 +9,6 @@ import { filled } from './options.ts';
 function count(text: string): number {
   if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 9999.');
   return Number(text);
-}
-
-/** A day given alone is a day in UTC, as the printed times are, and stands for the moment `ofDay` in it. */
-const time = (ofDay: string) => (text: string) => {
-  const day = text.slice(0, 10);
-  // Date would take February 30 for a day in March.
-  const exists = /^\d{4}-\d\d-\d\d$/.test(day) && new Date(day).toJSON()?.startsWith(day);
-  const parsed = exists && new Date(text === day ? `${day}T${ofDay}Z` : text).toJSON();
-  if (!parsed) throw new InvalidArgumentError('Give a time such as 2026-03-01 or 2026-03-01T14:30Z.');
-  return parsed;
-};
-
-function bareToken(text: string): string {
-  return filled(text).replace(/^Bearer\s+/i, '');
 }
 
 function json(text: string): unknown {
@@ -47,16 +34,10 @@ export function addOperationsCommand(program: Command): void {
   ): Command {
     const command = operations.command(name).description(description);
     if (name !== 'list') command.addArgument(new Argument('<id>', "the operation's id").argParser(filled));
-    return command
-      .addOption(new Option('--url <url>', "the deployment's URL").env('ONCEGATE_URL').makeOptionMandatory())
-      .addOption(
-        new Option('--token <jwt>', 'an access token').env('ONCEGATE_TOKEN').argParser(bareToken).makeOptionMandatory(),
-      )
-      .option('--json', 'print one JSON document, for a refusal too')
-      .action(async () => {
-        const options = command.opts<Options>();
-        process.exitCode = await run(options, command.processedArgs[0]).catch((error) => report(error, options));
-      });
+    return connecting(command).action(async () => {
+      const options = command.opts<Options>();
+      process.exitCode = await run(options, command.processedArgs[0]).catch((error) => report(error, options));
+    });
   }
 
   chore('list', "list the tenant's operations, newest first", chores.list)

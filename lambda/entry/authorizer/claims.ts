@@ -1,9 +1,12 @@
 import type { JWTPayload } from 'jose';
-import { APPROVE_SCOPE, OPERATE_SCOPE, type Scope } from '../../model/scope.ts';
+import { APPROVE_SCOPE, CONFIRM_SCOPE, OPERATE_SCOPE, type Scope } from '../../model/scope.ts';
 import type { Claim, IssuerConfig } from './issuer.ts';
 
 /** The token is at fault. The message is for the log, and holds nothing from the token. */
 export class BadToken extends Error {}
+
+/** The issuer of development and tests, whose tokens mean what they say. Not a URL, so that they outlive a change of port. */
+export const LOCAL_ISSUER = 'urn:oncegate:local';
 
 // Ids become parts of DynamoDB keys, which are limited in bytes.
 const MAX_ID_BYTES = 200;
@@ -45,6 +48,12 @@ export function scopeFromClaims(config: IssuerConfig, payload: JWTPayload): Scop
     if (holds) oauthScopes.add(power);
     else oauthScopes.delete(power);
   }
+
+  const { confirm } = config;
+  // A token that an agent got by exchange may still name the client of the one that it was exchanged for.
+  const named = confirm?.clients.includes(client ?? '') && payload.act === undefined;
+  if (named && (!confirm?.scope || issued.includes(confirm.scope))) oauthScopes.add(CONFIRM_SCOPE);
+  else if (config.issuer !== LOCAL_ISSUER) oauthScopes.delete(CONFIRM_SCOPE);
 
   // RFC 8693: the outermost `act` is the current actor; those nested in it are history.
   const agentId = id(claim(payload, ['act', 'sub'])) ?? id(claim(payload, ['act', 'client_id'])) ?? client;

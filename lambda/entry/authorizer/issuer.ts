@@ -56,12 +56,17 @@ export interface IssuerConfig {
   approve?: Grant;
   /** Who holds `oncegate:operate`. By default, a token with a scope of that very name. */
   operate?: Grant;
+  /**
+   * Who holds `oncegate:confirm`: tokens of these OAuth clients, with `scope` if one is named. By default nobody does,
+   * since an agent's client could ask for a scope. Never name a client that an agent's token comes from.
+   */
+  confirm?: { clients: readonly string[]; scope?: string };
 }
 
 type Claims = IssuerConfig['claims'];
 
 /** What every provider takes: replacements for its usual claims, and who may approve and operate. */
-interface Options extends Pick<IssuerConfig, 'clients' | 'approve' | 'operate'>, Partial<Claims> {}
+interface Options extends Pick<IssuerConfig, 'clients' | 'approve' | 'operate' | 'confirm'>, Partial<Claims> {}
 
 interface CognitoOptions extends Options, Pick<IssuerConfig, 'audiences'> {
   region: string;
@@ -102,7 +107,7 @@ interface CustomOptions extends Options, Omit<IssuerConfig, 'claims' | 'algorith
 
 // A claim may be an array, and checkIssuer looks inside the tenant and the grants.
 const CLAIMS: KnownKeys<Claims> = { tenant: true, user: true, roles: true, scopes: true, agent: true };
-const WHO = { clients: true, approve: true, operate: true } as const;
+const WHO = { clients: true, approve: true, operate: true, confirm: { clients: true, scope: true } } as const;
 const TOKENS = {
   issuer: true,
   aliases: true,
@@ -121,7 +126,7 @@ const CUSTOM: KnownKeys<CustomOptions> = { ...COMMON, ...TOKENS };
 
 // Strings may be unresolved CDK tokens, so they are joined here and never parsed.
 function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConfig {
-  const { issuer, aliases, jwksUrl, audiences, clients, requiredClaims, approve, operate } = options;
+  const { issuer, aliases, jwksUrl, audiences, clients, requiredClaims, approve, operate, confirm } = options;
   const claims = {
     tenant: options.tenant,
     user: options.user ?? usual.user ?? 'sub',
@@ -130,7 +135,19 @@ function custom(options: CustomOptions, usual: Partial<Claims> = {}): IssuerConf
     agent: options.agent ?? usual.agent,
   };
   const algorithms = options.algorithms ?? ['RS256', 'ES256'];
-  const config = { issuer, aliases, jwksUrl, audiences, clients, algorithms, requiredClaims, claims, approve, operate };
+  const config = {
+    issuer,
+    aliases,
+    jwksUrl,
+    audiences,
+    clients,
+    algorithms,
+    requiredClaims,
+    claims,
+    approve,
+    operate,
+    confirm,
+  };
   checkIssuer(config);
   return config;
 }
@@ -248,6 +265,10 @@ export function checkIssuer(config: IssuerConfig): void {
   }
   if (!config.claims?.tenant || !config.claims.user) {
     throw new Error('The issuer needs a user claim and a tenant: a claim, or { fixed: "name" } for a single tenant.');
+  }
+  const confirming = config.confirm?.clients;
+  if (config.confirm && !(Array.isArray(confirming) && confirming.length > 0 && confirming.every(Boolean))) {
+    throw new Error('confirm.clients must list the OAuth clients whose tokens can confirm.');
   }
   for (const name of ['approve', 'operate'] as const) {
     const conditions = Object.entries(config[name] ?? {});

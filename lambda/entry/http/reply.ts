@@ -45,6 +45,7 @@ export function callReply(answer: Answer): Reply {
 }
 
 export function toResponse({ status, body }: Reply): APIGatewayProxyResult {
+  const retryAfter = status === 503 ? 1 : status === 429 && (body as ProblemFields).retryAfter;
   return {
     statusCode: status,
     headers: {
@@ -52,7 +53,7 @@ export function toResponse({ status, body }: Reply): APIGatewayProxyResult {
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',
       ...(status === 401 && { 'www-authenticate': 'Bearer error="invalid_token"' }),
-      ...(status === 503 && { 'retry-after': '1' }),
+      ...(retryAfter && { 'retry-after': String(retryAfter) }),
     },
     body: JSON.stringify(body),
   };

@@ -7,7 +7,7 @@ export type Target = 'status' | 'control' | 'mcp' | 'console' | { tool: string }
 export const TIMEOUT_SECONDS = { authorizer: 10, status: 28, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
 
 export interface Route {
-  method: 'GET' | 'POST' | 'DELETE' | 'OPTIONS';
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE' | 'OPTIONS';
   /** In API Gateway's syntax. Handlers see it as `event.resource`. */
   path: string;
   target: Target;
@@ -52,11 +52,27 @@ const FIXED: readonly Route[] = [
   { method: 'GET', path: '/console/{file+}', target: 'console', open: true },
 ];
 
+const RULES: readonly Route[] = [
+  { method: 'GET', path: '/policy', target: 'control' },
+  { method: 'PUT', path: '/policy', target: 'control' },
+  { method: 'GET', path: '/policy/versions', target: 'control' },
+  { method: 'POST', path: '/policy/test', target: 'control' },
+  { method: 'GET', path: '/stops', target: 'control' },
+  { method: 'POST', path: '/stops', target: 'control' },
+  { method: 'DELETE', path: '/stops/{id}', target: 'control' },
+  { method: 'GET', path: '/limits', target: 'control' },
+];
+
+/** What a deployment has asked for that comes with routes. */
+export interface Features {
+  rules?: boolean;
+}
+
 /** The one route table, which both the CDK construct and the local gateway serve. */
-export function routeTable(catalog: readonly CatalogEntry[]): Route[] {
+export function routeTable(catalog: readonly CatalogEntry[], features: Features): Route[] {
   const own = catalog.flatMap(({ name }): Route[] => [
     { method: 'POST', path: `/tools/${name}`, target: { tool: name } },
     { method: 'POST', path: `/tools/${name}/prepare`, target: { tool: name } },
   ]);
-  return [...own, ...FIXED];
+  return [...own, ...FIXED, ...(features.rules ? RULES : [])];
 }

@@ -1,0 +1,50 @@
+import type { Unsuccessful } from './answer.ts';
+import { OncegateError } from './error.ts';
+import { shouldResend } from './resends.ts';
+import { within } from './time-limit.ts';
+import { ask, type Outgoing, type Transport } from './transport.ts';
+
+// Requests whose failure is an `OncegateError`.
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+/** `field` is one that the answer must have, to be Oncegate's. */
+export function requestTo<Body extends object>(path: string, field: keyof Body, query: Query = {}): Outgoing<Body> {
+  const search = Object.entries(query)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${encodeURIComponent(name)}=${encodeURIComponent(value)}`))
+    .join('&');
+  return { path: search ? `${path}?${search}` : path, expects: (body): body is Body => field in body };
+}
+
+export async function read<Body>(transport: Transport, doing: string, request: Outgoing<Body>, signal?: AbortSignal) {
+  const { body, problem } = await ask(transport, request, signal);
+  if (problem) throw new OncegateError(doing, problem);
+  return body;
+}
+
+/** After an unanswered attempt, a refusal may be that attempt's own doing. `recover` finds out, if it can. */
+export function change<Body>(
+  transport: Transport,
+  doing: string,
+  request: Outgoing<Body>,
+  signal?: AbortSignal,
+  recover?: (refusal: Unsuccessful) => Promise<Body | undefined>,
+): Promise<Body> {
+  return within(transport.deadlineSeconds, signal, async (limit) => {
+    const problems: Unsuccessful[] = [];
+    for (;;) {
+      const { body, problem } = await transport.send(request, limit);
+      if (!problem) return body;
+      problems.push(problem);
+      if (await shouldResend(problems, limit)) continue;
+      const doubt = problems.find(({ status }) => status === 'unknown');
+      if (!doubt) throw new OncegateError(doing, problem);
+      const recovered = await recover?.(problem).catch(() => undefined);
+      if (recovered) return recovered;
+      throw new OncegateError(doing, {
+        ...doubt,
+        message: 'It is not known whether it took effect. Read it again to see.',
+      });
+    }
+  });
+}

@@ -1,0 +1,1 @@
+export { createRulebook as default } from '../../lambda/engine/rules/rulebook.ts';

@@ -1,0 +1,132 @@
+import * as z from 'zod';
+import type { CatalogEntry } from '../../model/catalog.ts';
+import { jsonBytes } from '../../model/json.ts';
+import { EFFECTS, isAbout, isRate, type Rule } from '../../model/rule.ts';
+import { type FieldError, fieldErrors } from '../../schema/field-errors.ts';
+import { closest } from '../../schema/wording.ts';
+import { approversSchema } from '../../tools/approval.ts';
+import type { Purpose } from './cel.ts';
+import { loadCel } from './match.ts';
+
+// What is checked when rules are stored, tried or synthesized.
+
+const MAX_RULES = 50;
+const MAX_BYTES = 32_768;
+/** Each is an item in the transaction that starts an operation. */
+const MAX_LIMITS = 10;
+const MAX_WINDOW_SECONDS = 366 * 86_400;
+const MAX_ERRORS = 20;
+
+const expression = z.string().trim().min(1).max(1_000);
+const RuleShape = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,64}$/, 'Use 1 to 64 letters, digits, _ or -.'),
+  tools: z.array(z.string()).min(1).optional(),
+  when: expression.optional(),
+  observe: z.boolean().optional(),
+  refuse: z.string().trim().min(1).max(500).optional(),
+  confirm: z.literal(true).optional(),
+  approve: approversSchema().optional(),
+  limit: z
+    .strictObject({
+      amount: z.union([expression, z.number().positive()]).optional(),
+      per: z.union([z.enum(['user', 'agent', 'tenant', 'subject']), z.strictObject({ key: expression })], {
+        error: 'Use "user", "agent", "tenant", "subject" or { "key": expression }.',
+      }),
+      max: z.number().min(0).max(Number.MAX_SAFE_INTEGER),
+      seconds: z.int().min(1).max(MAX_WINDOW_SECONDS),
+      counts: z.enum(['operations', 'calls']).optional(),
+    })
+    .optional(),
+});
+const Document = z.object({ rules: z.array(RuleShape) });
+
+function expressionsOf({ when, limit }: Rule): [path: string, source: string, purpose: Purpose][] {
+  const all = [
+    ['.when', when, 'condition'],
+    ['.limit.amount', limit?.amount, 'amount'],
+    ['.limit.per.key', typeof limit?.per === 'object' && limit.per.key, 'key'],
+  ] as const;
+  return all.flatMap(([path, source, purpose]) => (typeof source === 'string' ? [[path, source, purpose]] : []));
+}
+
+async function* faultsOf(
+  rule: Rule,
+  catalog: readonly CatalogEntry[],
+): AsyncGenerator<[path: string, message: string]> {
+  if (EFFECTS.filter((effect) => rule[effect]).length !== 1)
+    yield ['', `A rule has exactly one of ${EFFECTS.join(', ')}.`];
+  const names = catalog.map(({ name }) => name);
+  for (const [index, name] of (rule.tools ?? []).entries()) {
+    if (names.includes(name)) continue;
+    const meant = closest(name, names);
+    yield [`.tools[${index}]`, `There is no tool of this name.${meant ? ` Did you mean "${meant}"?` : ''}`];
+  }
+
+  const sums = rule.limit && !isRate(rule);
+  const tools = catalog.filter((tool) => isAbout(rule, tool.name) && !(sums && !rule.tools && tool.kind === 'read'));
+  const read = tools.find(({ kind }) => kind === 'read');
+  const hurried = read ?? tools.find(({ usesToken }) => usesToken);
+  if (hurried && (rule.confirm || rule.approve)) {
+    yield [
+      '.tools',
+      `${hurried.name} ${read ? 'only reads' : "uses the caller's token"}, so it cannot wait for people. List the tools that can.`,
+    ];
+  }
+  if (read && sums) yield ['.tools', `${read.name} only reads. To limit reads, set "counts": "calls".`];
+  else if (read && rule.limit?.per === 'subject')
+    yield ['.limit.per', `${read.name} only reads, so it has no subject.`];
+
+  for (const [path, source, purpose] of expressionsOf(rule)) {
+    const { compileExpression } = await loadCel();
+    for (const [index, tool] of tools.entries()) {
+      try {
+        // What reads neither arguments nor facts is the same for every tool.
+        const { uses } = compileExpression(tool, source, purpose);
+        if (!uses('args') && !uses('facts')) break;
+      } catch (error) {
+        yield [
+          path,
+          `${index > 0 || /No such key/.test(String(error)) ? `For ${tool.name}: ` : ''}${(error as Error).message}`,
+        ];
+        break;
+      }
+    }
+  }
+}
+
+/** The rules as they would be stored, or what is wrong with them, by path. `taken` are names that are in use. */
+export async function validateRules(
+  given: unknown,
+  catalog: readonly CatalogEntry[],
+  taken: readonly string[] = [],
+): Promise<{ rules: Rule[] } | { errors: FieldError[] }> {
+  const whole = (message: string) => ({ errors: [{ path: 'rules', message }] });
+  if (Array.isArray(given) && given.length > MAX_RULES) return whole(`A policy has at most ${MAX_RULES} rules.`);
+  if (jsonBytes(given) > MAX_BYTES) return whole(`A policy has at most ${MAX_BYTES} bytes.`);
+  const { data, error } = Document.safeParse({ rules: given });
+  if (error) return { errors: fieldErrors(error, { rules: given }) };
+  const { rules } = data;
+  if (rules.filter(({ limit }) => limit).length > MAX_LIMITS)
+    return whole(`A policy has at most ${MAX_LIMITS} limits.`);
+
+  const errors: FieldError[] = [];
+  for (const [index, rule] of rules.entries()) {
+    const at = `rules[${index}]`;
+    if (taken.includes(rule.name))
+      errors.push({ path: `${at}.name`, message: 'The deployment has a rule of this name.' });
+    if (rules.findIndex(({ name }) => name === rule.name) < index) {
+      errors.push({ path: `${at}.name`, message: 'An earlier rule has this name.' });
+    }
+    for await (const [path, message] of faultsOf(rule, catalog)) errors.push({ path: at + path, message });
+  }
+  return errors.length > 0 ? { errors: errors.slice(0, MAX_ERRORS) } : { rules };
+}
+
+/** For rules in code, at synthesis and at a local start. */
+export async function checkedRules(given: unknown, catalog: readonly CatalogEntry[]): Promise<Rule[]> {
+  const checked = await validateRules(given, catalog);
+  if ('rules' in checked) return checked.rules;
+  throw new Error(
+    ['Invalid Oncegate rules:', ...checked.errors.map(({ path, message }) => `${path}: ${message}`)].join('\n  '),
+  );
+}

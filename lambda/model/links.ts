@@ -1,0 +1,16 @@
+import { nextNeeds } from './approval.ts';
+import type { Operation } from './operation.ts';
+
+/** The URLs of the pages that a deployment serves. */
+export interface Pages {
+  console?: string;
+  confirm?: string;
+}
+
+/** Where a person sees the operation, and decides if it waits for them. The link itself grants nothing. */
+export function linkTo(operation: Operation, pages: Pages = {}): string | undefined {
+  if (operation.status === 'awaiting_approval' && nextNeeds(operation.approval)[0]?.by === 'requester') {
+    return pages.confirm && `${pages.confirm}#${operation.id}`;
+  }
+  return pages.console && `${pages.console}#/operations/${operation.id}`;
+}

@@ -1,0 +1,76 @@
+import type { Asked } from './needs.ts';
+import type { Scope } from './scope.ts';
+
+/** A bound on how much may start, or on how many calls may arrive, in a rolling window. */
+export interface Limit {
+  /** An expression for the size of one share. Default 1. */
+  amount?: string | number;
+  /** Who or what has `max` to themselves. `key` is an expression. */
+  per: 'user' | 'agent' | 'tenant' | 'subject' | { key: string };
+  max: number;
+  seconds: number;
+  /** `calls` makes it a rate: reads and replays count too, and nothing is given back. Default `operations`. */
+  counts?: 'operations' | 'calls';
+}
+
+/** One thing that may not happen, that people must agree to, or that is limited. It has exactly one of those effects. */
+export interface Rule extends Asked {
+  /** Letters, digits, `_` and `-`. A limit's counters go by it. */
+  name: string;
+  /** By default, every tool. */
+  tools?: readonly string[];
+  /** A CEL expression over `args`, `caller`, `tool` and `facts`. By default the rule always applies. */
+  when?: string;
+  /** Decide nothing, and note in the step what the rule would have done. */
+  observe?: boolean;
+  /** What the model is told. */
+  refuse?: string;
+  limit?: Limit;
+}
+
+/** A rule, and whether it is the deployment's or the tenant's. */
+export type Sourced = Rule & { source: 'deployment' | 'tenant' };
+
+export const EFFECTS = ['refuse', 'confirm', 'approve', 'limit'] as const;
+export type RuleEffect = (typeof EFFECTS)[number];
+
+export const effectOf = (rule: Rule): RuleEffect => EFFECTS.find((effect) => rule[effect]) ?? 'refuse';
+export const isAbout = (rule: Rule, tool: string) => !rule.tools || rule.tools.includes(tool);
+export const isRate = (rule: Rule) => rule.limit?.counts === 'calls';
+
+/** What an observing rule would have done. `error` is a refusal, because it could not be evaluated. */
+export interface Observation {
+  rule: string;
+  effect: RuleEffect | 'error';
+}
+
+/** One version of a tenant's rules. */
+export interface Policy {
+  version: number;
+  rules: Rule[];
+  by?: string;
+  at?: number;
+}
+
+/** It holds the work that matches all of its `tool`, `userId` and `agentId`. With none, it holds everything. */
+export interface Stop {
+  stopId: string;
+  tool?: string;
+  userId?: string;
+  agentId?: string;
+  reason: string;
+  by: string;
+  at: number;
+}
+
+/** `tools` has the workflow's name too, for a step. */
+export const covers = (stop: Stop, tools: (string | undefined)[], scope: Scope) =>
+  (stop.tool === undefined || tools.includes(stop.tool)) &&
+  (stop.userId === undefined || stop.userId === scope.userId) &&
+  (stop.agentId === undefined || stop.agentId === scope.agentId);
+
+/** The audit entry of a change to a tenant's rules. */
+export type RuleChange = { id: string; at: number; userId: string } & (
+  | { kind: 'policy'; version: number; added: string[]; changed: string[]; removed: string[] }
+  | ({ kind: 'stop'; action: 'stopped' | 'resumed' } & { stop: Stop })
+);

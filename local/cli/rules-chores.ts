@@ -1,0 +1,146 @@
+import { readFile } from 'node:fs/promises';
+import { userInfo } from 'node:os';
+import { OncegateError } from '../../client/error.ts';
+import { createClient } from '../../client/index.ts';
+import type { DryRun, Stop } from '../../client/rules.ts';
+import { visible } from '../../console/visible.ts';
+import { addStop, liftStop, stopView } from '../../lambda/engine/rules/stops.ts';
+import { validateRules } from '../../lambda/engine/rules/validate.ts';
+import { invalidFields } from '../../lambda/model/problem.ts';
+import type { Rule } from '../../lambda/model/rule.ts';
+import { getStops } from '../../lambda/storage/rules.ts';
+import { collectTools } from '../../lambda/tools/toolset.ts';
+import { UsageError } from './operations-exit.ts';
+import { asJson } from './operations-text.ts';
+
+export type Options = { json?: boolean; allTenants?: boolean; force?: boolean } & Partial<
+  Record<
+    'url' | 'token' | 'table' | 'data' | 'reason' | 'tool' | 'user' | 'agent' | 'project' | 'from' | 'to' | 'atVersion',
+    string
+  >
+>;
+
+function clientFor({ url, token }: Options) {
+  if (!url || !token) throw new UsageError('Give --url and --token, or set ONCEGATE_URL and ONCEGATE_TOKEN.');
+  return createClient({ url, token });
+}
+
+const print = ({ json }: Options, answer: object, lines: string[]) =>
+  console.log(json ? asJson(answer) : lines.map((line) => visible(line).replaceAll('\n', ' ')).join('\n'));
+
+const table = () => import('./table.ts');
+const administrator = () => ({ userId: userInfo().username });
+
+export async function stop(options: Options): Promise<void> {
+  const asked = { tool: options.tool, userId: options.user, agentId: options.agent, reason: options.reason ?? '' };
+  const answer = options.allTenants
+    ? await (await table()).withTable(options, (invocation) => addStop(invocation, administrator(), asked))
+    : await clientFor(options).stop(asked);
+  print(options, answer, [`${answer.stopId} holds everywhere within five seconds. Lift it with oncegate resume.`]);
+}
+
+export async function resume(options: Options, stopId: string): Promise<void> {
+  const answer = options.allTenants
+    ? await (await table()).withTable(options, (invocation) => liftStop(invocation, administrator(), stopId))
+    : await clientFor(options).resume(stopId);
+  print(options, answer, [`${stopId} is lifted. What it held goes on at the next sweep.`]);
+}
+
+function describeStop({ stopId, tool, userId, agentId, deployment, reason, by, at }: Stop): string {
+  const only = [tool && `tool ${tool}`, userId && `user ${userId}`, agentId && `agent ${agentId}`].filter(Boolean);
+  return `${stopId}  ${only.join(', ') || 'everything'}${deployment ? ', all tenants' : ''}  ${at} by ${by}: ${reason}`;
+}
+
+export async function stops(options: Options): Promise<void> {
+  const stops = options.allTenants
+    ? (await (await table()).withTable(options, getStops)).stops.map((each) => ({
+        ...stopView(each),
+        deployment: true as const,
+      }))
+    : await clientFor(options).listStops();
+  print(options, { stops }, stops.length > 0 ? stops.map(describeStop) : ['Nothing is stopped.']);
+}
+
+export async function limits(options: Options): Promise<void> {
+  const limits = await clientFor(options).limits({ user: options.user, agent: options.agent });
+  const lines = limits.map(
+    ({ name, used, max, per, seconds }) => `${name}  ${used} of ${max} per ${per}, in ${seconds} s`,
+  );
+  print(options, { limits }, lines.length > 0 ? lines : ['No limit goes by user, agent or tenant.']);
+}
+
+export async function get(options: Options): Promise<void> {
+  const asked = options.atVersion === undefined ? undefined : Number(options.atVersion);
+  const { version, rules } = await clientFor(options).getPolicy({ version: asked });
+  console.log(asJson({ version, rules }));
+}
+
+export async function versions(options: Options): Promise<void> {
+  const page = await clientFor(options).listPolicyVersions();
+  const lines = page.versions.map(
+    ({ version, at, by, rules }) =>
+      `${version}  ${at} by ${by}: ${rules.map(({ name }) => name).join(', ') || 'no rules'}`,
+  );
+  print(options, page, lines.length > 0 ? lines : ['No policy has been stored.']);
+}
+
+async function policyIn(file: string): Promise<{ version?: number; rules: Rule[] }> {
+  try {
+    const policy = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    if (!Array.isArray(policy?.rules)) throw new Error('It must be an object with a list of "rules".');
+    return policy;
+  } catch (error) {
+    throw new UsageError(`${file}: ${(error as Error).message}`);
+  }
+}
+
+export async function check(options: Options, file: string): Promise<void> {
+  const { rules } = await policyIn(file);
+  const project = await (await import('./load-project.ts')).loadProject(options.project ?? '');
+  const catalog = [...collectTools(project.tools).values()].map(({ entry }) => entry);
+  const checked = await validateRules(
+    rules,
+    catalog,
+    project.rules?.map(({ name }) => name),
+  );
+  if ('errors' in checked) {
+    const { message } = invalidFields('invalid_request', checked.errors);
+    throw new OncegateError('accept the policy', {
+      status: 'refused',
+      code: 'invalid_request',
+      message,
+      errors: checked.errors,
+    });
+  }
+  console.log(`${file} fits the project's tools.`);
+}
+
+export async function test(options: Options, file: string): Promise<void> {
+  const { rules } = await policyIn(file);
+  const client = clientFor(options);
+  const pages: DryRun[] = [];
+  do pages.push(await client.testPolicy({ rules, from: options.from, to: options.to, cursor: pages.at(-1)?.cursor }));
+  while (pages.at(-1)?.cursor);
+  const all = {
+    checked: pages.reduce((sum, { checked }) => sum + checked, 0),
+    matches: pages.flatMap(({ matches }) => matches),
+    skipped: pages.flatMap(({ skipped }) => skipped),
+    caveats: [...new Set(pages.flatMap(({ caveats }) => caveats))],
+  };
+  print(options, all, [
+    ...all.matches.map(({ operationId, rule, effect }) => `${operationId}  ${effect}  ${rule}`),
+    `Operations checked: ${all.checked}. Matches: ${all.matches.length}.`,
+    ...all.skipped.map(
+      ({ rule, reason, operations }) => `Not replayed (${operations})${rule ? `, ${rule}` : ''}: ${reason}`,
+    ),
+    ...all.caveats,
+  ]);
+}
+
+export async function put(options: Options, file: string): Promise<void> {
+  const { rules, version: read } = await policyIn(file);
+  const client = clientFor(options);
+  const version = options.force || read === undefined ? (await client.getPolicy()).version : read;
+  const answer = await client.putPolicy({ version, rules });
+  print(options, answer, [`Version ${answer.version} applies everywhere within five seconds.`]);
+}
