@@ -1,6 +1,6 @@
 import { request } from './lambda.ts';
 import { DAY, MINUTE, SECOND } from './scheduler.ts';
-import { NEEDS_APPROVAL_FROM, REJECTED_AMOUNT } from './tools.ts';
+import { NEEDS_APPROVAL_FROM, ownerOf, REJECTED_AMOUNT } from './tools.ts';
 
 // Agents and their hosts. Keys, run requests and subjects come from tiny sets, so that they collide all the time.
 
@@ -45,7 +45,7 @@ async function headersFor(world, via: string, { scope, tool, body }) {
 async function pry(world, call, operationId: string) {
   const { chance } = world;
   const outsider = { ...user(call.scope.tenantId === 'a' ? 'b' : 'a', 'boss'), oauthScopes: ['oncegate:approve'] };
-  const scope = chance.pick(USERS.filter((each) => each !== call.scope));
+  const scope = chance.pick(USERS.filter((each) => ownerOf(each) !== ownerOf(call.scope)));
   const attempts = [
     (id) => ({ scope: chance.pick([scope, outsider]), method: 'GET', path: `/operations/${id}` }),
     (id) => ({ scope, path: `/operations/${id}/cancel` }),
@@ -63,7 +63,9 @@ async function pry(world, call, operationId: string) {
 export async function agent(world, { users, tools, intents }) {
   const { chance, scheduler } = world;
   await (chance.oneIn(3) ? pause(world) : scheduler.sleep(chance.between(0, 60)));
-  const [scope, tool] = [chance.pick(users), chance.pick(tools)];
+  const [person, tool] = [chance.pick(users), chance.pick(tools)];
+  // A host that has wrongly given its agent the token with which the user confirms.
+  const scope = world.governed && chance.oneIn(8) ? { ...person, oauthScopes: ['oncegate:confirm'] } : person;
   const body = { item: chance.pick([1, 1, 1, 2]), amount: chance.pick(AMOUNTS), wording: chance.pick(['a', 'b']) };
   const headers = await headersFor(world, chance.pick(intents), { scope, tool, body });
   if (!headers) return;

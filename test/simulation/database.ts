@@ -26,7 +26,7 @@ export const DATABASE_FAULTS = [
 /** As deployed. */
 const REQUEST_TIMEOUT = 3 * SECOND;
 
-const shardIn = ({ ExpressionAttributeValues }) => ExpressionAttributeValues[':shard']?.S;
+const shardIn = ({ ExpressionAttributeValues }) => ExpressionAttributeValues[':partition']?.S;
 
 /** One history's engine, behind the faulty network. It tells the world of every record that is really written. */
 export class Database {
@@ -67,7 +67,12 @@ export class Database {
     const serve = fault in special && !NETWORK_FAULTS.includes(fault) ? () => special[fault](forward, input) : forward;
     const target = input.IndexName ?? (input.Key ?? input.Item ?? input.TransactItems?.[0].Put?.Item)?.pk?.S;
     world.count('requests: DynamoDB');
-    return carry(world, { label: `${action} ${target ?? input.TableName}`, fault, serve, timeout: REQUEST_TIMEOUT });
+    return carry(world, {
+      label: `${action} ${target ?? input.TableName ?? ''}`,
+      fault,
+      serve,
+      timeout: REQUEST_TIMEOUT,
+    });
   }
 
   /** A request of the simulation's own, which meets no fault. */
@@ -105,6 +110,8 @@ export class Database {
     }
     this.#tokens.add(input.ClientRequestToken);
     for (const { Put } of input.TransactItems) {
+      if (Put?.Item.pk?.S?.startsWith('rules#'))
+        this.#world.rulesStored(Put.Item.pk.S.slice(6), JSON.parse(Put.Item.body.S));
       if (Put?.Item.kind?.S !== 'operation') continue;
       const { pk, body, ttl, dueKey, dueSort, openKey } = Put.Item;
       this.#shards.set(pk.S, [dueKey?.S, openKey?.S]);

@@ -1,6 +1,7 @@
 import { agent, INTENTS, replayOldRequests, USERS } from './agents.ts';
 import { seeded } from './chance.ts';
 import { DATABASE_FAULTS, Database } from './database.ts';
+import { govern } from './governor.ts';
 import { RETENTION_DAYS } from './lambda.ts';
 import { NETWORK_FAULTS } from './network.ts';
 import { judge } from './oracle.ts';
@@ -22,6 +23,10 @@ class World {
   /** Each operation's last commit. */
   latest = new Map();
   termsChanges = [];
+  /** Each tenant's policy and stops, as they were really stored. */
+  ruleChanges = [];
+  /** Where a history has rules, each function has one warm instance, with its own clock and its own copy of them. */
+  instances = new Map();
   lines = [];
   counts = {};
   errors = [];
@@ -31,6 +36,7 @@ class World {
     const chance = seeded(seed);
     this.chance = chance;
     this.wholeSdk = seed % 10 === 0;
+    this.governed = seed % 3 === 0;
     // Each history has only some kinds of fault. A few kinds at a high rate reach states that an even mix does not.
     const rarity = chance.pick([1, 2, 2, 5]);
     this.weather = { oneCallIn: chance.pick([2, 4, 4, 8, 8, 25]), faults: FAULTS.filter(() => chance.oneIn(rarity)) };
@@ -51,6 +57,14 @@ class World {
 
   spawn(actor: Promise<unknown>) {
     return actor.catch((error) => this.errors.push(error));
+  }
+
+  rulesStored(tenantId: string, { rules, stops }) {
+    const before = this.ruleChanges.findLast((each) => each.tenantId === tenantId);
+    const names = rules?.map(({ name }) => name) ?? before?.names ?? [];
+    this.ruleChanges.push({ tenantId, at: this.scheduler.now, names, stops: stops ?? before?.stops ?? [] });
+    this.count(`changes of ${rules ? 'policy' : 'stops'}`);
+    this.trace(`tenant ${tenantId} now has ${JSON.stringify(rules ? names : stops)}`);
   }
 
   committed(written) {
@@ -101,7 +115,8 @@ export async function playHistory(seed: number) {
     tools: some(TOOL_NAMES, chance.pick([1, 1, 2])),
     intents: some(INTENTS, chance.between(1, 3)),
   };
-  const agents = Array.from({ length: chance.between(2, 4) }, () => world.spawn(agent(world, cast)));
+  const ready = Promise.resolve(world.governed && world.spawn(govern(world, cast)));
+  const agents = Array.from({ length: chance.between(2, 4) }, () => world.spawn(ready.then(() => agent(world, cast))));
   if (chance.oneIn(8)) world.spawn(redeploy(world));
   // Recovery meets faults too, so they last for a while after the agents have gone.
   const stormy = Promise.all(agents).then(() => scheduler.sleep(chance.pick([0, DAY / 100, DAY / 10])));

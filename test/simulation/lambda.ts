@@ -1,5 +1,7 @@
+import { createRulebook } from '../../lambda/engine/rules/rulebook.ts';
 import { createControlHandler } from '../../lambda/entry/control.ts';
 import { routeTable, TIMEOUT_SECONDS } from '../../lambda/entry/http/routes.ts';
+import { ruleRoutes } from '../../lambda/entry/http/rules.ts';
 import { createStatusHandler } from '../../lambda/entry/status.ts';
 import { createSweeperHandler } from '../../lambda/entry/sweeper.ts';
 import { createToolHandler } from '../../lambda/entry/tool.ts';
@@ -36,6 +38,9 @@ function invokeAcrossNetwork(label, ownFaults, signal, serve) {
 const runtime = {
   settings: resolveSettings({ retentionDays: RETENTION_DAYS }),
   storage,
+  get rules() {
+    return running.getStore().rulebook;
+  },
   cursorKey: 'simulation',
   log: { info() {}, warn: logAt('warn'), error: logAt('error') },
   measure() {},
@@ -65,11 +70,14 @@ function release(version: string) {
   const catalog = tools.map(({ entry }) => entry);
   const functions = {
     status: [createStatusHandler(runtime), TIMEOUT_SECONDS.status],
-    control: [createControlHandler(catalog, runtime), TIMEOUT_SECONDS.control],
+    control: [
+      createControlHandler(catalog, runtime, ruleRoutes({ rulebook: createRulebook([]), catalog })),
+      TIMEOUT_SECONDS.control,
+    ],
     sweeper: [createSweeperHandler(catalog, runtime), TIMEOUT_SECONDS.sweeper],
   };
   for (const tool of tools) functions[tool.name] = [createToolHandler(tool, runtime), tool.entry.timeoutSeconds];
-  return { functions, routes: routeTable(catalog) };
+  return { functions, routes: routeTable(catalog, { rules: true }) };
 }
 
 /** Some histories deploy the second while work is under way. */
@@ -80,6 +88,8 @@ export function invoke(world, name: string, event, exchange = undefined) {
   const { scheduler, chance } = world;
   const [handler, seconds] = RELEASES[world.version].functions[name];
   const deadline = scheduler.now + seconds * SECOND;
+  const skew = chance.between(-CLOCK_SKEW, CLOCK_SKEW);
+  if (world.governed && !world.instances.has(name)) world.instances.set(name, { skew, rulebook: createRulebook([]) });
   return new Promise((resolve) => {
     const invocation = {
       world,
@@ -87,7 +97,8 @@ export function invoke(world, name: string, event, exchange = undefined) {
       version: world.version,
       startedAt: scheduler.now,
       name: `${name}#${world.tick()}`,
-      skew: chance.between(-CLOCK_SKEW, CLOCK_SKEW),
+      skew,
+      ...world.instances.get(name),
       dead: false,
       stalledFor: 0,
       resumesAt: 0,
@@ -145,8 +156,9 @@ export async function request(world, sent) {
   });
   const answer = response ? { http: response.statusCode, ...JSON.parse(response.body) } : { http: 502 };
   Object.assign(exchange, { answer, answeredAt: scheduler.now });
-  const word = answer.code ?? answer.status ?? (response ? 'run' : 'gateway error');
+  const word = answer.code ?? answer.status ?? (response ? 'other' : 'gateway error');
   world.count(`answers: ${word}`);
+  if (answer.http >= 400 && (answer.rule || answer.stopId)) world.count(`refusals by ${answer.rule ?? 'a stop'}`);
   if (answer.replayed) world.count('answers that were replays');
   world.trace(`${title} < ${answer.http} ${word} ${answer.operationId ?? ''} ${answer.operationStatus ?? ''}`);
   return answer;

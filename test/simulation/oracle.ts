@@ -3,8 +3,10 @@ import { checkApprovals } from './oracle/approvals.ts';
 import { checkEffects } from './oracle/effects.ts';
 import { checkIntents } from './oracle/intents.ts';
 import { operationsOf } from './oracle/operations.ts';
+import { checkPeople } from './oracle/people.ts';
 import { checkRecords } from './oracle/records.ts';
 import { checkReplays } from './oracle/replays.ts';
+import { checkRules } from './oracle/rules.ts';
 
 /**
  * The guarantees that a finished history broke. The checks restate them from the outside, and import nothing from the
@@ -12,6 +14,15 @@ import { checkReplays } from './oracle/replays.ts';
  */
 export function judge(world, tables): string[] {
   const history = { ...world, ...tables, operations: operationsOf(world, tables.rows) };
-  const checks = [checkEffects, checkIntents, checkAnswers, checkReplays, checkApprovals, checkRecords];
+  const checks = [
+    checkEffects,
+    checkIntents,
+    checkAnswers,
+    checkReplays,
+    checkApprovals,
+    checkRecords,
+    checkRules,
+    checkPeople,
+  ];
   return [...new Set(checks.flatMap((check) => [...check(history)]))];
 }

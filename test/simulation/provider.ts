@@ -58,7 +58,15 @@ export class Provider {
     const possible = [...NETWORK_FAULTS, ...Object.keys(REFUSALS), ...ownFaults];
     const fault = drawFault(world, possible) ?? drawFault(world, possible) ?? drawFault(world, possible);
     const refused = fault in REFUSALS;
-    const request = { type, operationId, invocation, refused, travelling: true, order: world.tick() };
+    const request = {
+      type,
+      operationId,
+      invocation,
+      refused,
+      travelling: true,
+      at: world.scheduler.now,
+      order: world.tick(),
+    };
     if (!invocation.dead) this.requests.push(request);
     world.count(`requests: provider ${type}`);
     return carry(world, {

@@ -32,7 +32,19 @@ function changeTerms(world, owner: string) {
 
 async function approver(world, { id, scope: requester }) {
   const { chance, scheduler } = world;
-  const scope = staffOf(requester, 'approve');
+  const manager = (userId: string) => ({ ...staffOf(requester, 'approve'), userId, roles: ['finance'] });
+  const user = { ...requester, oauthScopes: ['oncegate:confirm'] };
+  const people = [
+    user,
+    user,
+    user,
+    manager('m1'),
+    manager('m1'),
+    manager('m2'),
+    manager('m3'),
+    manager(requester.userId),
+  ];
+  const scope = chance.pick([...(world.governed ? people : []), staffOf(requester, 'approve')]);
   await scheduler.sleep(chance.between(0, chance.pick([50, 50, MINUTE, 12 * MINUTE])));
   const { approval } = await request(world, { scope, method: 'GET', path: `/operations/${id}` });
   if (!approval) return;
@@ -85,6 +97,9 @@ async function sweepWhileDue(world, commit) {
 export function attend(world, commit) {
   const { record, before } = commit;
   if (commit.dueAt !== undefined) world.spawn(sweepWhileDue(world, commit));
+  // Each yes that is not the last brings more people.
+  if (world.governed && record.status === 'awaiting_approval')
+    for (const _ of [1, 2]) world.spawn(approver(world, record));
   const person =
     record.status !== before?.status && { awaiting_approval: approver, needs_review: operator }[record.status];
   if (!person) return;

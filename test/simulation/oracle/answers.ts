@@ -43,7 +43,9 @@ export function* checkAnswers({ exchanges, operations, commits }) {
       if (told) yield `G3: ${answer.operationId} was reported as ${told}, and has no record`;
       continue;
     }
-    const staff = scope.oauthScopes.length > 0 && scope.tenantId === operation.exchange.scope.tenantId;
+    const staff =
+      scope.oauthScopes.some((each) => each !== 'oncegate:confirm') &&
+      scope.tenantId === operation.exchange.scope.tenantId;
     if (ownerOf(scope) !== operation.owner && !staff) yield `G2: ${ownerOf(scope)} was told of ${operation.id}`;
     if (isTerminal(told) && told !== operation.status) {
       yield `G6: ${operation.id} was reported as ${told}, and ended as ${operation.status}`;

@@ -10,8 +10,11 @@ export function* checkApprovals({ operations, termsChanges }) {
       yield `G7: ${id} was started by another version of its tool`;
     }
     if (!started || !hasApproval(tool) || args.amount < NEEDS_APPROVAL_FROM) continue;
-    const { saw, scope, body, sentAt } = started.invocation.exchange ?? {};
-    if (!saw || !scope.oauthScopes.includes('oncegate:approve') || body.digest !== saw.digest) {
+    const { saw, body, sentAt } = started.invocation.exchange ?? {};
+    const approved = commits.some(({ invocation }) =>
+      invocation.exchange?.scope.oauthScopes.includes('oncegate:approve'),
+    );
+    if (!saw || !approved || body.digest !== saw.digest) {
       yield `G7: ${id} started without an approver's approval`;
       continue;
     }

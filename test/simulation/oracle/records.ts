@@ -5,7 +5,7 @@ import { isTerminal } from './operations.ts';
 const NEXT = {
   new: ['prepared', 'awaiting_approval', 'processing', 'succeeded', 'failed'],
   prepared: ['awaiting_approval', 'processing', 'succeeded', 'failed', 'cancelled'],
-  awaiting_approval: ['processing', 'succeeded', 'failed', 'cancelled'],
+  awaiting_approval: ['awaiting_approval', 'processing', 'succeeded', 'failed', 'cancelled'],
   processing: ['processing', 'needs_review', 'succeeded', 'failed'],
   needs_review: ['needs_review', 'succeeded', 'failed'],
 };
@@ -48,6 +48,6 @@ export function* checkRecords({ operations, leftovers }) {
     if (!isTerminal(operation.status)) yield `stuck: ${operation.id} is still ${operation.status}`;
   }
   for (const { kind, pk } of leftovers) {
-    if (kind !== 'marker' && kind !== 'request') yield `stuck: the ${kind} ${pk} never expires`;
+    if (!['marker', 'request', 'policy', 'stops'].includes(kind)) yield `stuck: the ${kind} ${pk} never expires`;
   }
 }

@@ -1,0 +1,69 @@
+import { request } from './lambda.ts';
+import { MINUTE, SECOND } from './scheduler.ts';
+
+// An operator who changes a tenant's policy and sets stops while its agents work.
+
+export const LIMIT = { amount: 'args.amount', per: 'user', max: 100, seconds: 600 };
+export const REFUSED_AMOUNT = 20;
+
+const RULES = [
+  { name: 'cap', limit: LIMIT },
+  { name: 'refuse', when: `args.amount == ${REFUSED_AMOUNT}`, refuse: 'No.' },
+  { name: 'confirm', confirm: true },
+  { name: 'two', approve: { count: 2, roles: ['finance'] } },
+];
+
+const operatorOf = (tenantId: string) => ({
+  tenantId,
+  userId: 'governor',
+  roles: [],
+  oauthScopes: ['oncegate:operate'],
+});
+
+/** Until the storm has passed, if need be: a stop or a refusal that stayed would leave work stuck. */
+async function insist(world, attempt) {
+  while (!(await attempt())) await world.scheduler.sleep(world.chance.between(SECOND, 30 * SECOND));
+}
+
+function setPolicy(world, scope, names: string[]) {
+  return insist(world, async () => {
+    const { version } = await request(world, { scope, method: 'GET', path: '/policy' });
+    const body = { version, rules: RULES.filter(({ name }) => names.includes(name)) };
+    return (
+      version !== undefined && (await request(world, { scope, method: 'PUT', path: '/policy', body })).http === 200
+    );
+  });
+}
+
+async function liftStops(world, scope) {
+  const { stops } = await request(world, { scope, method: 'GET', path: '/stops' });
+  for (const { stopId } of stops ?? []) await request(world, { scope, method: 'DELETE', path: `/stops/${stopId}` });
+  return stops?.length === 0;
+}
+
+/** Stores the first policy, and resolves once that is done. The changes go on behind it. */
+export async function govern(world, { users, tools }) {
+  const { chance, scheduler } = world;
+  const [{ tenantId, userId }] = users;
+  const scope = operatorOf(tenantId);
+  // A limit stays throughout, since it counts only what starts under it.
+  const lasting = chance.oneIn(2) ? ['cap'] : [];
+  const some = () => [
+    ...lasting,
+    ...['refuse', 'confirm', 'two'].filter(() => chance.oneIn(lasting.length > 0 ? 8 : 3)),
+  ];
+  await setPolicy(world, scope, some());
+
+  async function change() {
+    for (let left = chance.between(1, 3); left > 0; left--) {
+      await scheduler.sleep(chance.between(0, chance.pick([200, 5 * SECOND, MINUTE])));
+      const body = { reason: 'An incident.', ...chance.pick([{}, { tool: chance.pick(tools) }, { userId }]) };
+      await (chance.oneIn(2) ? setPolicy(world, scope, some()) : request(world, { scope, path: '/stops', body }));
+    }
+    // Longer than any request is delayed.
+    await scheduler.sleep(chance.between(3 * MINUTE, 12 * MINUTE));
+    await insist(world, () => liftStops(world, scope));
+    await setPolicy(world, scope, lasting);
+  }
+  world.spawn(change());
+}
