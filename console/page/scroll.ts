@@ -6,17 +6,19 @@ export function useScrollPosition(visit: string): void {
   const slot = useSlot<number>(`scroll ${visit}`);
   useLayoutEffect(() => {
     const position = slot.read() ?? 0;
+    const listening = new AbortController();
+    const remember = () => slot.write(scrollY || undefined);
+    function arrive() {
+      growth.disconnect();
+      // As it happens, since by the time that the address has changed the view may be gone.
+      addEventListener('scroll', remember, listening);
+    }
     const growth = new ResizeObserver(() => {
       scrollTo(0, position);
-      if (scrollY >= position - 1) growth.disconnect();
+      if (scrollY >= position - 1) arrive();
     });
     growth.observe(document.body);
-
-    const listening = new AbortController();
-    for (const type of ['wheel', 'pointerdown', 'keydown'])
-      addEventListener(type, () => growth.disconnect(), listening);
-    for (const type of ['hashchange', 'pagehide'])
-      addEventListener(type, () => slot.write(scrollY || undefined), { signal: listening.signal, capture: true });
+    for (const type of ['wheel', 'pointerdown', 'keydown']) addEventListener(type, arrive, listening);
     return () => {
       growth.disconnect();
       listening.abort();

@@ -13,6 +13,7 @@ interface Wish {
 }
 
 export interface Answered {
+  args: Args;
   outcome: Answer;
   /** Its record, which has the words for a person that an outcome lacks. */
   operation?: OperationView;
@@ -50,7 +51,8 @@ export function useWish(tool: string, writes: boolean) {
       settle();
       const { status, operationId } = outcome;
       const ended = operationId && (status === 'failed' || status === 'cancelled');
-      return { outcome, operation: ended ? await api.operation(operationId).catch(() => undefined) : undefined };
+      const operation = ended ? await api.operation(operationId).catch(() => undefined) : undefined;
+      return { args, outcome, operation };
     } catch (error) {
       const { status, code } = problemOf(error) ?? {};
       // "Nothing was done" speaks for this attempt alone. Only invalid arguments hold for an earlier one too.
@@ -60,7 +62,7 @@ export function useWish(tool: string, writes: boolean) {
   }
 
   const call = async (args: Args, anew: boolean): Promise<Answered> =>
-    writes ? send(await wishFor(args, anew)) : { outcome: await api.call(tool, args) };
+    writes ? send(await wishFor(args, anew)) : { args, outcome: await api.call(tool, args) };
 
   return {
     busy,

@@ -67,25 +67,30 @@ async function digestSeen(api: Api, id: string): Promise<string | undefined> {
   return undefined;
 }
 
-const print = (answer: Answer, { json }: Common) => console.log(json ? asJson(answer) : decisionText(answer));
+async function print(answer: Answer, options: Common): Promise<void> {
+  if (options.json) return console.log(asJson(answer));
+  // The decision stands whether or not its record can be read.
+  const record = answer.replayed ? connect(options).operation(answer.operationId ?? '') : undefined;
+  console.log(decisionText(answer, await record?.catch(() => undefined)));
+}
 
 export async function approve(options: Common & { digest?: string }, id: string): Promise<number> {
   const api = connect(options);
   const digest = options.digest ?? (await digestSeen(api, id));
   if (digest === undefined) return EXIT.refused;
   const answer = await api.approve(id, digest);
-  print(answer, options);
+  await print(answer, options);
   if (answer.status === 'succeeded') return EXIT.done;
   return answer.status === 'failed' || answer.status === 'cancelled' ? EXIT.refused : EXIT.unsettled;
 }
 
 export async function deny(options: Common & { reason?: string }, id: string): Promise<number> {
-  print(await connect(options).deny(id, options.reason), options);
+  await print(await connect(options).deny(id, options.reason), options);
   return EXIT.done;
 }
 
 export async function resolve(options: Common & Resolution, id: string): Promise<number> {
   const { status, note, result, skipClosingWrites } = options;
-  print(await connect(options).resolve(id, { status, note, result, skipClosingWrites }), options);
+  await print(await connect(options).resolve(id, { status, note, result, skipClosingWrites }), options);
   return EXIT.done;
 }

@@ -1,7 +1,8 @@
 import type { Answer } from '../../client/index.ts';
 import type { OperationView } from '../../console/api.ts';
+import { valueText } from '../../console/preview-text.ts';
 import { visible } from '../../console/visible.ts';
-import { duration, eventLabel, STALE_ADVICE } from '../../console/wording.ts';
+import { duration, eventLabel, STALE_ADVICE, standingOf } from '../../console/wording.ts';
 
 // Models and outsiders wrote much of this. None of it may drive the terminal, or pass for a line of ours.
 
@@ -29,9 +30,12 @@ function reason({ code, message }: { code?: string; message: string }): string |
 
 export function operationText(operation: OperationView): string {
   const { approval, history } = operation;
+  const standing = standingOf(operation);
+  const labelled = (operation.values ?? []).map((shown) => [shown.label, valueText(shown)]);
   const facts = {
     Operation: operation.operationId,
-    Status: operation.status,
+    Request: operation.summary,
+    Status: standing === operation.status ? standing : `${operation.status} (${standing.replaceAll('_', ' ')})`,
     Reason: reason(operation),
     Tool: operation.tool,
     User: operation.userId,
@@ -48,6 +52,7 @@ export function operationText(operation: OperationView): string {
   ]);
   return [
     columns(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+    ...(labelled.length > 0 ? [`When it was asked\n${columns(labelled, '  ')}`] : []),
     ...Object.entries(values).flatMap(([name, value]) =>
       value === undefined ? [] : `${name}\n${asJson(value).replace(/^/gm, '  ')}`,
     ),
@@ -55,9 +60,18 @@ export function operationText(operation: OperationView): string {
   ].join('\n\n');
 }
 
-export function decisionText(answer: Answer): string {
+/** The decision that counted, which a repeated one neither replaces nor adds its words to. */
+function onRecord({ decisions, history }: OperationView): string | undefined {
+  const last = decisions.at(-1);
+  const entry = last && history.findLast(({ at, by }) => at === last.at && by === last.by);
+  return entry && `On record: ${[eventLabel(entry), entry.note].filter(Boolean).join(': ')}`;
+}
+
+/** `record` is for a decision that was answered as a repeat. */
+export function decisionText(answer: Answer, record?: OperationView): string {
   const lines = [
     `${answer.operationId}: ${answer.status}${answer.replayed ? ' (already decided; nothing was done again)' : ''}`,
+    record && onRecord(record),
     reason(answer),
     answer.status === 'succeeded' && JSON.stringify(answer.result),
   ];

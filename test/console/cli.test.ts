@@ -25,6 +25,7 @@ test('approving takes the digest that show printed, and pays once however often 
   const oncegate = terminal(gate, APPROVER);
 
   const { out } = await oncegate('show', id);
+  expect(out).toMatch(/Request +Refund \$12.00 of order 42\n.*Order total +\$120.00\n/s);
   expect(out).toMatch(/Arguments\n.*"amountCents": 1200.*Preview\n.*"totalCents": 12000/s);
   expect(await oncegate('approve', id)).toMatchObject({ code: 2, err: expect.stringContaining('--digest') });
   expect(await oncegate('approve', id, '--digest', 'another')).toMatchObject({ code: 1, out: '' });
@@ -63,6 +64,8 @@ test("a denial's reason reaches the requester, and a resolution's note and resul
   const { id } = await refundAwaitingApproval(gate);
   expect((await terminal(gate, APPROVER)('deny', id, '--reason', 'Already replaced')).code).toBe(0);
   expect((await gate.customer.get(`/operations/${id}`)).body.message).toContain('Already replaced');
+  const second = await terminal(gate, { ...APPROVER, user: 'second' })('deny', id, '--reason', 'Too late');
+  expect(second.out).toMatch(/already decided.*\nOn record: Denied by approver: Already replaced\n/);
 
   const sms = await smsInReview(gate);
   const resolve = ['resolve', sms, '--status', 'succeeded', '--note', 'In the log', '--result', '{"messageId":"m1"}'];

@@ -40,3 +40,27 @@ export const goTo = (page, section) => page.getByRole('navigation').getByRole('l
 export const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 export const see = (within, text) => within.getByText(text).first().waitFor();
 export const visit = (page, address) => page.goto(`${page.url().split('#')[0]}#/${address}`);
+export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+export const buttons = (within) => within.getByRole('button').allInnerTexts();
+
+/** Opens the console at one of its views. */
+export async function openAt(gate, address, identity = STAFF, options = {}) {
+  const page = await openConsole(gate, identity, options);
+  await visit(page, address);
+  return page;
+}
+
+/** Lets calls to a tool arrive, and loses their answers and every lookup of them, until `page.unrouteAll()`. */
+export async function loseAnswers(page, tool) {
+  await page.route('**/operations?key=*', (route) => route.abort());
+  await page.route(`**/tools/${tool}`, async (route) => {
+    await route.fetch();
+    await route.abort();
+  });
+}
+
+/** With SCREENSHOTS=folder, saves a picture of the page there. */
+export async function picture(page, name) {
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, fullPage: true });
+}

@@ -1,11 +1,13 @@
 import { request as forward } from 'node:http';
 import { expect, test } from 'vitest';
 import { buildConsoleAssets } from '../../console/assets.ts';
+import shop from '../../examples/shop/project.ts';
 import { createConsoleHandler } from '../../lambda/entry/console/handler.ts';
 import { writeResponse } from '../../local/gateway.ts';
 import { refundAwaitingApproval } from '../console/scenes.ts';
-import { DAY, startShop } from '../support/gate.ts';
-import { goTo, newTab, openConsole, press, STAFF, see } from './console-browser.ts';
+import { DAY, HOUR, startShop } from '../support/gate.ts';
+import { behindOidc, signInAs } from '../support/oidc.ts';
+import { goTo, loseAnswers, newTab, openConsole, press, STAFF, see } from './console-browser.ts';
 import { serve, startProvider } from './console-provider.ts';
 
 const assets = buildConsoleAssets();
@@ -94,4 +96,44 @@ test("a local link's token leaves the address bar, lasts through a reload, and g
   await page.goto(`${gate.url}/console#token=${await gate.token({ tenant: '3', user: 'customer' })}`);
   await see(page, 'Own operations only');
   expect(page.url()).toBe(`${gate.url}/console`);
+});
+
+test.each([
+  ['the link', (url, token) => `${url}/console#token=${token}`],
+  ['a line for a shell', (_url, token) => `export TOKEN="${token}"`],
+])('%s can be pasted as the token', async (_what, pasted) => {
+  const gate = await startShop();
+  const page = await newTab();
+  await page.goto(`${gate.url}/console`);
+  await page.getByLabel('Access token').fill(pasted(gate.url, await gate.token(STAFF)));
+  await press(page, 'Sign in');
+  await see(page, 'No operations yet');
+});
+
+test('at a real OpenID Connect server, a call left in doubt waits out the redirect, and happens once', async () => {
+  const gate = await startShop();
+  const { url, provider } = await behindOidc(gate, shop, { assets, people: [STAFF] });
+  const page = await newTab();
+  await page.goto(`${url}/console#/tools/create_ticket`);
+  await press(page, 'Sign in');
+  await signInAs(page, STAFF);
+  await see(page, 'Approver, Operator');
+  await page.getByLabel('title').fill('Across the redirect');
+  await loseAnswers(page, 'create_ticket');
+  await press(page, 'Run');
+  await see(page, 'may or may not have run');
+  await page.unrouteAll();
+
+  gate.advance(2 * HOUR);
+  await press(page, 'Send again');
+  await see(page, 'Your session has ended');
+  provider.tokenSeconds = DAY / 1000;
+  await page.context().clearCookies();
+  await press(page, 'Sign in again');
+  await press(page, 'Sign in');
+  await signInAs(page, STAFF);
+  await see(page, '"Across the redirect"');
+  await press(page, 'Send again');
+  await see(page, 'replayed: nothing was done again');
+  expect(await gate.rows('tickets')).toHaveLength(1);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { eventfulRun, refundAwaitingApproval, smsInReview } from '../console/scenes.ts';
 import { APPROVER, CUSTOMER, DAY, OPERATOR, startShop } from '../support/gate.ts';
-import { goTo, openConsole, press, STAFF, see, visit } from './console-browser.ts';
+import { goTo, loseAnswers, openConsole, picture, press, STAFF, see, visit } from './console-browser.ts';
 
 describe('approvals', () => {
   test('an approver sees who asks for what, approves with a double click, and sees one refund succeed', async () => {
@@ -201,8 +201,7 @@ describe('a tool run by hand', () => {
   test('happens once when its answer is lost, even across a reload', async () => {
     const gate = await startShop();
     const page = await openTool(gate, 'create_ticket');
-    await page.route('**/operations?key=*', (route) => route.abort());
-    await page.route('**/tools/create_ticket', (route) => route.fetch().then(() => route.abort()));
+    await loseAnswers(page, 'create_ticket');
     await page.getByLabel('title').fill('Only one');
     await press(page, 'Run');
     await see(page, 'may or may not have run');
@@ -286,55 +285,54 @@ test('a view that fails to load can be tried again, and an expired token leads b
   expect(page.url()).toBe(`${gate.url}/console#/approvals`);
 });
 
-// With SCREENSHOTS=folder, this also saves a picture of each view.
 test.each([
-  ['desktop', 1280, 800, 'light'],
-  ['desktop', 1280, 800, 'dark'],
-  ['phone', 360, 740, 'light'],
-  ['phone', 360, 740, 'dark'],
-])('every view fits a %s of %i by %i, in %s', async (device, width, height, colorScheme) => {
-  const gate = await startShop();
-  const agent = gate.as({ ...CUSTOMER, agent: 'support-agent' });
-  const run = await eventfulRun(gate, agent);
-  const long = await agent.call('create_ticket', { title: 'W'.repeat(200), tags: ['a', 'b'] });
-  await agent.call('cancel_order', { orderId: 42 });
-  await smsInReview(gate);
-  const slow = await refundAwaitingApproval(gate, { orderId: 44, amountCents: 500 }, agent);
-  gate.stripe.fault({ type: 'pending' });
-  await gate.approver.post(`/operations/${slow.id}/approve`, { digest: slow.digest });
-  await refundAwaitingApproval(gate, { orderId: 43, amountCents: 8000 }, gate.as({ tenant: '3', user: '8' }));
-  await refundAwaitingApproval(gate, undefined, agent);
-  const page = await openConsole(gate, STAFF, { viewport: { width, height }, colorScheme });
+  ['desktop', 1280, 800, 'light', 100],
+  ['desktop', 1280, 800, 'dark', 100],
+  ['phone', 360, 740, 'light', 100],
+  ['phone', 320, 568, 'dark', 200],
+])(
+  'every view fits a %s of %i by %i, in %s, with text at %i percent',
+  async (device, width, height, colorScheme, text) => {
+    const gate = await startShop();
+    const agent = gate.as({ ...CUSTOMER, agent: 'support-agent' });
+    const run = await eventfulRun(gate, agent);
+    const long = await agent.call('create_ticket', { title: 'W'.repeat(200), tags: ['a', 'b'] });
+    await agent.call('cancel_order', { orderId: 42 });
+    await smsInReview(gate);
+    const slow = await refundAwaitingApproval(gate, { orderId: 44, amountCents: 500 }, agent);
+    gate.stripe.fault({ type: 'pending' });
+    await gate.approver.post(`/operations/${slow.id}/approve`, { digest: slow.digest });
+    await refundAwaitingApproval(gate, { orderId: 43, amountCents: 8000 }, gate.as({ tenant: '3', user: '8' }));
+    await refundAwaitingApproval(gate, undefined, agent);
+    const page = await openConsole(gate, STAFF, { viewport: { width, height }, colorScheme });
 
-  async function check(name, text) {
-    await see(page, text);
-    if (process.env.SCREENSHOTS) {
-      await page.screenshot({
-        path: `${process.env.SCREENSHOTS}/${device}-${colorScheme}-${name}.png`,
-        fullPage: true,
-      });
+    async function check(name, expected) {
+      await see(page, expected);
+      await page.evaluate((size) => document.documentElement.style.setProperty('font-size', size), `${text}%`);
+      await picture(page, `${device}-${colorScheme}-${name}`);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
+      expect(await page.locator('body').innerText(), name).not.toMatch(/tell the user|repeatOf|Invalid (input|option)/);
     }
-    expect(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);
-  }
-  for (const [name, address, text] of [
-    ['overview', 'overview', 'create_ticket'],
-    ['approvals', 'approvals', 'Preview, from the tool'],
-    ['review', 'review', 'Attempts and evidence'],
-    ['operations', 'operations', 'create_ticket'],
-    ['operation', `operations/${long.body.operationId}`, 'History'],
-    ['empty', 'operations?user=nobody', 'No operation matches'],
-    ['error', 'operations?status=lost', 'This could not be loaded'],
-    ['runs', 'runs', 'chat-1042'],
-    ['run', `runs/${run}`, 'Replayed'],
-    ['tools', 'tools', 'send_sms'],
-  ]) {
-    await visit(page, address);
-    await check(name, text);
-  }
-  await visit(page, 'tools/create_ticket');
-  await page.getByLabel('title').fill('By hand');
-  await press(page, 'Run');
-  await check('tool', 'tkt_');
-  await press(page, 'Sign out');
-  await check('sign-in', 'Access token');
-});
+    for (const [name, address, expected] of [
+      ['overview', 'overview', 'create_ticket'],
+      ['approvals', 'approvals', 'Preview, from the tool'],
+      ['review', 'review', 'Attempts and evidence'],
+      ['operations', 'operations', 'create_ticket'],
+      ['operation', `operations/${long.body.operationId}`, 'History'],
+      ['empty', 'operations?user=nobody', 'No operation matches'],
+      ['error', 'operations?status=lost', 'This could not be loaded'],
+      ['runs', 'runs', 'chat-1042'],
+      ['run', `runs/${run}`, 'Replayed'],
+      ['tools', 'tools', 'send_sms'],
+    ]) {
+      await visit(page, address);
+      await check(name, expected);
+    }
+    await visit(page, 'tools/create_ticket');
+    await page.getByLabel('title').fill('By hand');
+    await press(page, 'Run');
+    await check('tool', 'tkt_');
+    await press(page, 'Sign out');
+    await check('sign-in', 'Access token');
+  },
+);

@@ -100,6 +100,9 @@ export function Paged<Item>(props: {
     if (source.firstNew === undefined) return;
     list.current?.querySelectorAll<HTMLElement>('[data-item]')[source.firstNew]?.focus();
   }, [source.firstNew]);
+  useLayoutEffect(() => {
+    if (source.moreError) list.current?.lastElementChild?.scrollIntoView({ block: 'nearest' });
+  }, [source.moreError]);
   return (
     <Await source={source}>
       {({ items, cursor }) => (

@@ -1,4 +1,6 @@
+import canonicalize from 'canonicalize';
 import { useState } from 'preact/hooks';
+import type { Args } from '../../../lambda/model/call.ts';
 import type { CatalogEntry } from '../../../lambda/model/catalog.ts';
 import { problemOf } from '../../api.ts';
 import { fieldText } from '../../problem-text.ts';
@@ -25,15 +27,20 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
   const fields = Object.entries(tool.inputSchema.properties ?? {}).filter(([name]) => name !== 'repeatOf');
   const [draft, change] = useDraft(`call ${tool.name}`, EMPTY);
   const { texts, json } = draft;
-  const [sent, setSent] = useState(draft);
   const [misfit, setMisfit] = useState<Error>();
   const problem = problemOf(wish.error);
 
+  const onScreen = () => (json === undefined ? fromTexts(fields, texts) : parseArguments(json));
+  function shows(args: Args): boolean {
+    try {
+      return canonicalize(onScreen()) === canonicalize(args);
+    } catch {
+      return false;
+    }
+  }
   function run(anew: boolean) {
-    if (wish.busy) return;
-    setSent(draft);
     setMisfit(undefined);
-    void wish.run(() => (json === undefined ? fromTexts(fields, texts) : parseArguments(json)), { anew });
+    void wish.run(onScreen, { anew });
   }
   function switchView() {
     setMisfit(undefined);
@@ -112,7 +119,7 @@ export function ToolForm({ tool }: { tool: ListedTool }) {
       </div>
       {misfit && <Failure error={misfit} title="Your edits are still here, as JSON" />}
       {wish.error && <ToolRefusal error={wish.error} tool={tool} />}
-      {answered && <ToolAnswer answered={answered} edited={sent !== draft} />}
+      {answered && <ToolAnswer answered={answered} edited={!shows(answered.args)} />}
       {answered?.outcome.replayed && (
         <div class="actions">
           <button type="button" onClick={() => run(true)}>

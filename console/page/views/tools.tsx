@@ -25,7 +25,7 @@ const Tool = ({ tool }: { tool: ListedTool }) => (
     <section class="card stack">
       <h2>As a model sees it</h2>
       <p class="muted description">{tool.description}</p>
-      <details open>
+      <details>
         <summary>Input schema</summary>
         <Json value={tool.inputSchema} />
       </details>
