@@ -5,7 +5,7 @@ import type { Deployment } from './deployment.ts';
 
 /** The first part of an item's partition key. */
 type Prefix =
-  'op' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'rules' | 'halt' | 'policy' | 'change' | 'limit';
+  'op' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'rules' | 'halt' | 'policy' | 'change' | 'limit' | 'session';
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
 export interface TableAccess
@@ -25,13 +25,13 @@ const TABLE_ACCESS = {
   // It charges a made-up tool's name to the run itself, and passes every other call on.
   mcp: { GetItem: ['run'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
   sweeper: { GetItem: ['op'], PutItem: ['op', 'chain', 'wait'], indexes: ['due', 'open'] },
-  // A read is charged to its run, and leaves a step.
-  readTool: { Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
+  // A read is charged to its run, and leaves a step. Any tool may share its run's session with an upstream server.
+  readTool: { Query: ['wait'], PutItem: ['step'], UpdateItem: ['run', 'session'] },
   operationTool: {
     GetItem: ['op', 'chain', 'subject'],
     Query: ['chain', 'wait'],
     PutItem: ['op', 'chain', 'subject', 'step', 'wait'],
-    UpdateItem: ['run'],
+    UpdateItem: ['run', 'session'],
   },
 } satisfies Record<string, TableAccess>;
 

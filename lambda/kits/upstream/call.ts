@@ -1,18 +1,24 @@
-import { ProtocolError, type Tool } from '@modelcontextprotocol/client';
+import { type ContentBlock, ProtocolError, type Tool } from '@modelcontextprotocol/client';
 import type { Args } from '../../model/call.ts';
 import { isSecureUrl } from '../../model/secure-url.ts';
 import { clip } from '../../schema/clip.ts';
 import type { ToolContext } from '../../tools/context.ts';
 import type { Awaitable } from '../../tools/definition.ts';
-import { openSession, type Session } from './session.ts';
+import { markLongIntegers } from './digits.ts';
+import { runSession } from './run-session.ts';
+import { openSession, type Session, type SessionKey } from './session.ts';
 import type { ImportedTool } from './tool-list.ts';
 
 /** How to reach a server. */
 export interface Connection {
+  /** Your name for the server, such as `'the CRM'`. Its results are marked as untrusted, and as coming from this. */
+  source: string;
   /** Its Streamable HTTP endpoint. A function is asked at each call, so it can read the environment. */
   url: string | (() => string | undefined);
   /** Headers for one call, such as your own credential for that server. */
   headers?(context: ToolContext): Awaitable<Record<string, string>>;
+  /** `'run'` gives the calls of one run one session, for a server that keeps state, such as a browser. Default `'call'`. */
+  session?: 'call' | 'run';
 }
 
 /** An error that the server reported. `code` is set for a JSON-RPC error, and not for a result with `isError`. */
@@ -25,8 +31,8 @@ export interface UpstreamError {
 export type Answer =
   | { type: 'result'; text: string; structured: unknown }
   | ({ type: 'error' } & UpstreamError)
-  /** `unsent` is certain that `tools/call` never went out. After `lost`, nothing is certain. */
-  | { type: 'unsent' | 'lost'; text: string };
+  /** `unsent` is certain that `tools/call` never went out, and `misconfigured` that it never will. After `lost`, nothing is. */
+  | { type: 'unsent' | 'misconfigured' | 'lost'; text: string };
 
 export interface Call {
   tool: ImportedTool;
@@ -43,12 +49,15 @@ const CREDENTIAL_HEADER = /auth|key|token|secret|cookie/;
 const SHORTEST_SECRET = 8;
 const REDACTED = '[redacted]';
 
+class BadUrl extends Error {}
+
 function endpoint({ url }: Connection, usesToken: boolean): URL {
   const text = typeof url === 'string' ? url : url();
-  if (!text || !URL.canParse(text)) throw new Error('The url is missing, or is not a URL.');
+  if (!text || !/^\s*https?:/i.test(text) || !URL.canParse(text))
+    throw new BadUrl('The url is missing, or is not an http or https URL.');
   const parsed = new URL(text);
   if (usesToken && !isSecureUrl(parsed)) {
-    throw new Error("The caller's token is only sent over https.");
+    throw new BadUrl("The caller's token is only sent over https.");
   }
   return parsed;
 }
@@ -70,6 +79,18 @@ export function explain(error: unknown): string {
   return `${error instanceof Error ? error.message : error}${cause}`;
 }
 
+/** A link is shown, and never followed. */
+function textOf(part: ContentBlock): string {
+  if (part.type === 'text') return part.text;
+  if (part.type === 'resource_link')
+    return `[link: ${[part.title ?? part.name, part.uri, part.description].filter(Boolean).join(', ')}]`;
+  if (part.type !== 'resource') return `[${part.type} left out]`;
+  const { resource } = part;
+  return 'text' in resource
+    ? `[resource: ${resource.uri}]\n${resource.text}`
+    : `[binary resource left out: ${resource.uri}]`;
+}
+
 async function send({ client, signal }: Session, { name, inputSchema }: ImportedTool, args: Args): Promise<Answer> {
   try {
     // Given a definition, the client never lists the tools and calls again. With no output schema, the check is ours.
@@ -78,7 +99,7 @@ async function send({ client, signal }: Session, { name, inputSchema }: Imported
       { name, arguments: args },
       { signal, toolDefinition, timeout: LONGEST_LAMBDA_MS },
     );
-    const text = content.map((part) => (part.type === 'text' ? part.text : `[${part.type} left out]`)).join('\n');
+    const text = content.map(textOf).join('\n');
     return isError ? { type: 'error', text } : { type: 'result', text, structured: structuredContent };
   } catch (error) {
     if (error instanceof ProtocolError) return { type: 'error', text: error.message, code: error.code };
@@ -94,7 +115,7 @@ export async function callOnce(connection: Connection, call: Call, context: Tool
 
   async function connect() {
     if (call.usesToken) secrets.push(context.bearerToken());
-    const args = call.arguments();
+    const args = markLongIntegers(call.tool.inputSchema, call.arguments());
     const given = Object.entries((await connection.headers?.(context)) ?? {});
     for (const [name, value] of given) {
       if (CREDENTIAL_HEADER.test(name.toLowerCase()))
@@ -104,7 +125,10 @@ export async function callOnce(connection: Connection, call: Call, context: Tool
             .replace(/^\w+ +/, ''),
         );
     }
-    const session = await openSession(endpoint(connection, call.usesToken), new Headers(given), controller.signal);
+    const url = endpoint(connection, call.usesToken);
+    const open = (key?: SessionKey) => openSession(url, new Headers(given), controller.signal, key);
+    const server = { source: connection.source, url: url.href };
+    const session = await (connection.session === 'run' ? runSession(context, server, open) : open());
     return { session, args };
   }
 
@@ -113,9 +137,12 @@ export async function callOnce(connection: Connection, call: Call, context: Tool
   const ready = await new Promise<Awaited<ReturnType<typeof connect>>>((resolve, reject) => {
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
     connect().then(resolve, reject);
-  }).catch((error: unknown) => explain(error));
+  }).catch((error: unknown) => ({ error }));
   clearTimeout(timer);
-  if (typeof ready === 'string') return { type: 'unsent', text: clip(redacted(ready, secrets), 1_000) };
+  if ('error' in ready) {
+    const text = clip(redacted(explain(ready.error), secrets), 1_000);
+    return { type: ready.error instanceof BadUrl ? 'misconfigured' : 'unsent', text };
+  }
 
   const answer = await send(ready.session, call.tool, ready.args);
   await ready.session.close().catch(() => {});

@@ -2,10 +2,10 @@ import type { Args } from '../../model/call.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../../tools/compile.ts';
 import type { ToolContext } from '../../tools/context.ts';
 import { externalTool, readTool, type Tool } from '../../tools/tool.ts';
-import { readResult, withoutResult } from './answers.ts';
+import { checkPromise, readResult, withoutResult } from './answers.ts';
 import { type Answer, callOnce } from './call.ts';
 import { fieldsOf } from './fields.ts';
-import type { ExternalOptions, ReadOptions, ServerOptions } from './options.ts';
+import { checkToolOptions, type ExternalOptions, type ReadOptions, type ServerOptions } from './options.ts';
 import { readable } from './schema.ts';
 import { type ImportedTool, outputOf, TextResult, type ToolList } from './tool-list.ts';
 
@@ -25,6 +25,7 @@ export function defineTool(
   options: ReadOptions | ExternalOptions,
 ) {
   const tool = entry(list, name);
+  checkToolOptions(options);
   const keyField = options.kind === 'read' ? undefined : options.idempotencyKey?.field;
   const { input, inject, hasToken, complete } = fieldsOf(tool, server.inject ?? {}, options, keyField);
   const declared = options.output ?? outputOf(tool);
@@ -47,15 +48,18 @@ export function defineTool(
   if (options.kind === 'read') {
     return readTool({
       ...definition,
-      run: async (args, context) =>
-        resultOf(readResult(await call(tool, () => complete(args, context), context), source)),
+      async run(args, context) {
+        const result = resultOf(readResult(await call(tool, () => complete(args, context), context), source));
+        if (!(await definition.output.safeParseAsync(result)).success) checkPromise(outputOf(tool), result, source);
+        return result;
+      },
     }) as Tool<string, Args, Args>;
   }
 
-  const { subject, approval, version, background, maxAttempts, idempotencyKey, isRefusal, lookup } = options;
+  const { subject, approval, version, migrate, background, maxAttempts, idempotencyKey, isRefusal, lookup } = options;
   return externalTool({
     ...definition,
-    ...{ subject, approval, version, background, maxAttempts },
+    ...{ subject, approval, version, migrate, background, maxAttempts },
     provider: { keyLifetimeSeconds: idempotencyKey?.lifetimeSeconds ?? false },
     async send(args, context) {
       const answer = await call(tool, () => complete(args, context), context);

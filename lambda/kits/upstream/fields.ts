@@ -18,6 +18,11 @@ export interface FieldOptions {
   omit?: readonly string[];
   /** New names for the model's fields, as in `{ user: 'assignee' }` for a field that names someone else. */
   rename?: Record<string, string>;
+  /**
+   * Whether the model may add top-level fields that the server allows and does not name. By default only if the server
+   * gives them a type: a bare `additionalProperties: true` would also let in whatever it forgot to list.
+   */
+  extraFields?: boolean;
 }
 
 export interface Fields {
@@ -32,7 +37,7 @@ const spelling = (field: string) => field.toLowerCase().replaceAll(/[_-]/g, '');
 
 /** Splits a tool's fields between the model and code. The token and the key stay out of `input`, which is stored. */
 export function fieldsOf(tool: ImportedTool, shared: Injections, options: FieldOptions, keyField?: string): Fields {
-  const { properties = {}, required = [] } = inputOf(tool);
+  const { properties = {}, required = [], additionalProperties: others } = inputOf(tool);
   const { inject: own = {}, omit = [], rename = {} } = options;
   const declares = (field: string) => Object.hasOwn(properties, field);
   const stray = [...Object.keys(own), ...omit, ...Object.keys(rename), keyField ?? []].flat().find((f) => !declares(f));
@@ -74,12 +79,19 @@ export function fieldsOf(tool: ImportedTool, shared: Injections, options: FieldO
 
   // An injected field is never optional: a server may take a missing user or tenant to mean all of them.
   const mandatory = kept.filter(({ field }) => required.includes(field) || injected(field)).map(({ shown }) => shown);
+  if (options.extraFields && others === false) throw new Error('its server takes no extra fields.');
+  const typed = typeof others === 'object' && Boolean(others.type ?? others.anyOf ?? others.enum);
+  const additionalProperties = (options.extraFields ?? typed) && (others ?? true);
+  // An extra field must not stand in for one that is hidden, renamed or filled in by code.
+  const named = new Set([...Object.keys(properties).map(spelling), ...meantForCode]);
+  const isReserved = (field: string) => isIdentityName(field) || named.has(spelling(field));
   return {
-    input: objectValidator({ properties: shape(kept), required: mandatory }, 'input'),
+    input: objectValidator({ properties: shape(kept), required: mandatory, additionalProperties }, 'input', isReserved),
     inject,
     hasToken: tokenFields.length > 0,
     complete: (args, context) =>
       Object.fromEntries([
+        ...Object.entries(args).filter(([name]) => !isReserved(name) && !kept.some(({ shown }) => shown === name)),
         ...kept.filter(({ shown }) => Object.hasOwn(args, shown)).map(({ field, shown }) => [field, args[shown]]),
         ...tokenFields.map((field) => [field, context.bearerToken()]),
         ...(keyField ? [[keyField, context.operationId]] : []),

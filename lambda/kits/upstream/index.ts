@@ -1,6 +1,6 @@
 import type { Tool } from '../../tools/tool.ts';
 import { defineTool } from './define.ts';
-import type { ExternalOptions, ReadOptions, ServerOptions } from './options.ts';
+import { checkServerOptions, type ExternalOptions, type ReadOptions, type ServerOptions } from './options.ts';
 import { FORMAT, type ToolList } from './tool-list.ts';
 
 /** Another MCP server. None of its tools is served until you choose it. */
@@ -21,7 +21,11 @@ export interface UpstreamServer {
  */
 export function upstreamServer(list: ToolList, server: ServerOptions): UpstreamServer {
   if (list?.format !== FORMAT) throw new Error('upstreamServer needs the file that oncegate import wrote.');
-  if (!server.source) throw new Error('upstreamServer needs a source: your name for the server.');
+  try {
+    checkServerOptions(server);
+  } catch (error) {
+    throw new Error(`upstreamServer: ${(error as Error).message}`, { cause: error });
+  }
   return {
     tool(name, options) {
       try {

@@ -3,13 +3,12 @@ import type { Args } from '../../model/call.ts';
 import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import type { OperationContext } from '../../tools/context.ts';
 import type { Awaitable, Definition, ExternalBehaviour } from '../../tools/definition.ts';
+import { type KnownKeys, refuseUnknownKeys } from '../../tools/known-keys.ts';
 import type { Connection, UpstreamError } from './call.ts';
 import type { FieldOptions, Injections } from './fields.ts';
 
 /** What all of one server's tools share. */
 export interface ServerOptions extends Connection {
-  /** Your name for the server, such as `'the CRM'`. Its results are marked as untrusted, and as coming from this. */
-  source: string;
   /** Each is given to the tools that declare a field of that name, and to no other. */
   inject?: Injections;
 }
@@ -34,7 +33,7 @@ export interface ExternalOptions
   extends Common,
     Pick<
       ExternalBehaviour<Args, unknown, undefined>,
-      'subject' | 'approval' | 'version' | 'background' | 'maxAttempts'
+      'subject' | 'approval' | 'version' | 'migrate' | 'background' | 'maxAttempts'
     > {
   kind?: 'external';
   /** Your word that this error means that nothing happened. Any other error leaves the outcome unknown. */
@@ -46,4 +45,56 @@ export interface ExternalOptions
     args: Args,
     context: OperationContext & { call(tool: string, args: Args): Promise<{ text: string; structured: unknown }> },
   ): Awaitable<ProviderAnswer<Args>>;
+}
+
+const SERVER: KnownKeys<ServerOptions> = {
+  source: true,
+  url: true,
+  headers: true,
+  session: true,
+  inject: [{ binding: true }],
+};
+
+// The insides of `requires` and `approval` are checked with the tool's definition.
+const READ: KnownKeys<ReadOptions> = {
+  kind: true,
+  name: true,
+  description: true,
+  output: true,
+  usesToken: true,
+  requires: true,
+  bound: true,
+  timeoutSeconds: true,
+  inject: [{ binding: true }],
+  omit: true,
+  rename: true,
+  extraFields: true,
+};
+
+const EXTERNAL: KnownKeys<ExternalOptions> = {
+  ...READ,
+  kind: true,
+  subject: true,
+  approval: true,
+  version: true,
+  migrate: true,
+  background: true,
+  maxAttempts: true,
+  isRefusal: true,
+  idempotencyKey: { field: true, lifetimeSeconds: true },
+  lookup: true,
+};
+
+export function checkServerOptions(server: ServerOptions): void {
+  refuseUnknownKeys(server, SERVER);
+  if (!server?.source) throw new Error('it needs a source: your name for the server.');
+  if (!['call', 'run', undefined].includes(server.session)) throw new Error("session must be 'call' or 'run'.");
+}
+
+export function checkToolOptions(options: ReadOptions | ExternalOptions): void {
+  if (!['read', 'external', undefined].includes(options.kind)) throw new Error("kind must be 'read' or 'external'.");
+  refuseUnknownKeys(options, options.kind === 'read' ? READ : EXTERNAL);
+  const key = options.kind === 'read' ? undefined : options.idempotencyKey;
+  if (key && !(key.field && key.lifetimeSeconds > 0))
+    throw new Error('idempotencyKey needs a field and a positive lifetimeSeconds.');
 }

@@ -90,13 +90,18 @@ function target(root: unknown, reference: string): unknown {
   return keys.reduce((node, key) => (Object.hasOwn(Object(node), key) ? Object(node)[key] : undefined), root);
 }
 
-/** Checks another server's schema, and gives it without references, intersections or unknown keywords. */
-export function plainSchema(root: unknown): JsonSchema {
+export type Side = 'input' | 'output';
+
+/**
+ * Checks another server's schema, and gives it without references, intersections or unknown keywords. Where an output
+ * schema comes back to itself, it allows anything.
+ */
+export function plainSchema(root: unknown, side: Side): JsonSchema {
   let nodes = 0;
-  function visit(source: unknown, path: string[], depth: number): JsonSchema {
+  function visit(source: unknown, path: string[], above: (string | undefined)[]): JsonSchema {
     const refuse = (reason: string) =>
       new Error(`${path.length > 0 ? `at ${clip(path.join('.'), 80)}, ` : ''}${reason}`);
-    if (depth > MAX_DEPTH) throw refuse('it is recursive, or nested too deeply.');
+    if (above.length > MAX_DEPTH) throw refuse('it is recursive, or nested too deeply.');
     if (++nodes > MAX_NODES) throw refuse(`it has more than ${MAX_NODES} parts.`);
     if (typeof source === 'boolean') return source ? {} : { enum: [] };
     const parsed = Node.safeParse(source);
@@ -113,7 +118,9 @@ export function plainSchema(root: unknown): JsonSchema {
       prefixItems,
       ...own
     } = parsed.data;
-    const child = (each: unknown, name?: string) => visit(each, name === undefined ? path : [...path, name], depth + 1);
+    if (side === 'output' && $ref !== undefined && above.includes($ref)) return {};
+    const child = (each: unknown, name?: string) =>
+      visit(each, name === undefined ? path : [...path, name], [...above, $ref]);
     const node = keepOnly(own, enforced);
     // zod's own check refuses real addresses, such as r&d@example.com.
     if (own.format === 'email') node.pattern ??= '^[^\\s@]+@[^\\s@]+$';
@@ -137,5 +144,5 @@ export function plainSchema(root: unknown): JsonSchema {
     const { description, ...shared } = whole;
     return { description, anyOf: forms.map((form) => merged(shared, form)) };
   }
-  return visit(root, [], 0);
+  return visit(root, [], []);
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { inputJsonSchema, type JsonSchema, outputJsonSchema } from '../../schema/json-schema.ts';
-import { plainSchema } from './schema.ts';
+import { plainSchema, type Side } from './schema.ts';
 import { objectValidator } from './validators.ts';
 
 /** One tool, as its server described it on the day of the import. Annotations are left out: nothing may rest on them. */
@@ -22,9 +22,9 @@ export const FORMAT = 1;
 /** What a tool returns when its server declares no fields. */
 export const TextResult = z.object({ text: z.string() });
 
-function checked(source: unknown, side: 'input' | 'output'): JsonSchema {
+function checked(source: unknown, side: Side): JsonSchema {
   try {
-    const schema = plainSchema(source);
+    const schema = plainSchema(source, side);
     if (side === 'input' && schema.type !== 'object') throw new Error('its type must be "object".');
     (side === 'input' ? inputJsonSchema : outputJsonSchema)(objectValidator(schema, side));
     return schema;

@@ -1,22 +1,45 @@
 import * as z from 'zod';
 import type { JsonSchema } from '../../schema/json-schema.ts';
-import { withForms } from './schema.ts';
+import { isLong, isLongInteger, LONG } from '../../schema/long-numbers.ts';
+import { isIdentityName } from '../../tools/context-names.ts';
+import { type Side, withForms } from './schema.ts';
 
-type Side = 'input' | 'output';
+const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 const leaf = (schema: JsonSchema) =>
   z.fromJSONSchema(schema as z.core.JSONSchema.JSONSchema, { registry: z.registry() });
 
 /**
- * An object with only its declared fields, whatever the server allows: it refuses others in arguments, and strips
- * them from results. `z.fromJSONSchema` would pass them on, so it is used for the leaves alone.
+ * Undeclared fields are stripped from results. In arguments they are refused, unless the server says in so many words
+ * that it takes them. `z.fromJSONSchema` would pass them all on, so it is used for the leaves alone.
  */
-export function objectValidator({ properties = {}, required = [] }: JsonSchema, side: Side): z.ZodObject {
+export function objectValidator(
+  { properties = {}, required = [], additionalProperties: others }: JsonSchema,
+  side: Side,
+  isReserved = isIdentityName,
+): z.ZodObject {
   const fields = Object.entries(properties).map(([name, field]) => {
     const type = validator(field, side);
     return [name, required.includes(name) ? type : type.optional()];
   });
-  return (side === 'input' ? z.strictObject : z.object)(Object.fromEntries(fields));
+  const object = z.object(Object.fromEntries(fields));
+  if (side === 'output') return object;
+  if (!others) return object.strict();
+  return object.catchall(validator(others === true ? {} : others, side)).superRefine((value, context) => {
+    const keys = Object.keys(value).filter((key) => !Object.hasOwn(properties, key) && isReserved(key));
+    if (keys.length > 0) context.addIssue({ code: 'unrecognized_keys', keys, input: value });
+  });
+}
+
+/** A number that may have more digits than a double, and is then a string. */
+function numberValidator(schema: JsonSchema, side: Side): z.ZodType {
+  const { type, maximum, exclusiveMaximum, minimum } = schema;
+  if (side === 'output') return z.union([z.number(), z.string().refine((text) => NUMBER.test(text) && isLong(text))]);
+  const most = Number(maximum ?? exclusiveMaximum ?? Number.POSITIVE_INFINITY);
+  if (type !== 'integer' || most <= Number.MAX_SAFE_INTEGER) return leaf(schema);
+  const least = Number(minimum ?? schema.exclusiveMinimum ?? Number.NEGATIVE_INFINITY);
+  const digits = z.string().refine((value) => isLongInteger(value) && Number(value) >= least && Number(value) <= most);
+  return z.union([leaf(schema), digits]).meta({ format: LONG });
 }
 
 function validator({ description, nullable, ...schema }: JsonSchema, side: Side): z.ZodType {
@@ -43,6 +66,7 @@ function undescribed(schema: JsonSchema, side: Side): z.ZodType {
     const isMap = Object.keys(properties).length === 0 && additionalProperties !== false;
     return isMap ? z.record(z.string(), of(additionalProperties)) : objectValidator(schema, side);
   }
+  if (type === 'integer' || type === 'number') return numberValidator(schema, side);
   // A result is checked for its shape. One that only breaks its server's own limits is still worth having.
   if (type !== 'array') return leaf(side === 'input' ? schema : { type });
   let array = z.array(prefixItems ? z.union([...prefixItems, ...(items ? [items] : [])].map(of)) : of(items));

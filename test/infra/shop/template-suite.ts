@@ -27,7 +27,7 @@ export function templateSuite(assembly, outdir) {
       ({ method, path, target, authorizer, uncached }) =>
         `${method} ${path} ${target.label} ${authorizer?.label} ${uncached}`,
     );
-    const wanted = routeTable(catalog).map(
+    const wanted = routeTable(catalog, { rules: true }).map(
       ({ method, path, target, open, uncached = false }) =>
         `${method} ${path} ${target.tool ?? target} ${open ? undefined : 'authorizer'} ${uncached}`,
     );

@@ -56,16 +56,22 @@ describe('a write whose outcome is unknown goes to review, and is not sent twice
   });
 });
 
-describe('a write that never went out fails cleanly', () => {
+describe('a write that never went out is tried again, and then fails cleanly', () => {
   test.each([
     ['nothing listens', (crm) => crm.stop()],
     ['the handshake is refused', (crm) => (crm.intercept = () => new Response(null, { status: 401 }))],
     ['the handshake hangs', (crm) => (crm.intercept = never)],
   ])('when %s', async (_, fault) => {
-    const { crm, gate, addNote } = await start({ timeoutSeconds: 4 });
+    const { crm, gate, addNote } = await start({ timeoutSeconds: 4, maxAttempts: 2 });
     await fault(crm);
+    expect((await addNote()).status).toBe('processing');
+    await gate.drain(2);
     const answer = await addNote();
-    expect(answer).toMatchObject({ operationStatus: 'failed', message: expect.stringContaining('nothing was sent') });
+    expect(answer).toMatchObject({
+      code: 'upstream_failure',
+      operationStatus: 'failed',
+      message: expect.stringContaining('nothing was sent'),
+    });
     expect(answer.message).not.toContain('127.0.0.1');
     expect((await gate.operator.get('/operations?all=true&status=needs_review')).body.operations).toEqual([]);
     expect(crm.posted).toEqual([]);
@@ -73,9 +79,25 @@ describe('a write that never went out fails cleanly', () => {
 
   test('when its credential cannot be had, and the log says why', async () => {
     const { gate, addNote } = await start({ server: { headers: () => Promise.reject(new Error('No such secret')) } });
-    expect((await addNote()).operationStatus).toBe('failed');
+    expect((await addNote()).status).toBe('processing');
     expect(JSON.stringify(gate.logs)).toContain('No such secret');
   });
+});
+
+test('a write outlasts an outage, and is sent once', async () => {
+  const { crm, addNote, settled } = await start();
+  crm.intercept = () => new Response(null, { status: 503 });
+  const first = await addNote();
+  crm.intercept = undefined;
+  expect((await settled(first)).status).toBe('succeeded');
+  expect(crm.posted).toHaveLength(1);
+});
+
+test('a missing url is not worth another try', async () => {
+  const { gate, addNote } = await start({ server: { url: () => undefined } });
+  expect((await addNote()).operationStatus).toBe('failed');
+  expect((await gate.customer.call('search', { query: 'a' })).body.code).toBe('tool_error');
+  expect(JSON.stringify(gate.logs)).toContain('The url is missing');
 });
 
 test('an error fails the write only if the user vouches for it, and is quoted as untrusted', async () => {
