@@ -1,5 +1,5 @@
 import type { ProviderAnswer } from '../../model/provider-answer.ts';
-import { sqlState } from './database.ts';
+import { isDuplicateKey } from './faults.ts';
 import type { SqlTransaction } from './transaction.ts';
 
 /** Creates the table that `sqlWriteTool` needs. Its role needs SELECT, INSERT and UPDATE on it, on its search path. */
@@ -27,7 +27,8 @@ export interface Execution {
 
 export type Settlement = { status: 'succeeded'; result: unknown } | { status: 'refused'; reason: string };
 
-const UNIQUE_VIOLATION = '23505';
+const run = <Row>({ dialect, query }: SqlTransaction, text: string, values: (string | null)[]) =>
+  query<Row>(...dialect.own(text, values));
 
 /**
  * Inserts the row, or answers false if it exists. While another attempt holds an uncommitted one, this waits for it.
@@ -36,47 +37,54 @@ const UNIQUE_VIOLATION = '23505';
 export async function claim(transaction: SqlTransaction, execution: Execution): Promise<boolean> {
   const { tenantId, operationId, userId, tool, digest } = execution;
   try {
-    await transaction.query(
+    await run(
+      transaction,
       `INSERT INTO oncegate_executions (tenant_id, operation_id, user_id, tool, digest, status)
-       VALUES ($1, $2, $3, $4, $5, 'started')`,
+       VALUES (?, ?, ?, ?, ?, 'started')`,
       [tenantId, operationId, userId, tool, digest],
     );
     return true;
   } catch (error) {
-    if (sqlState(error) === UNIQUE_VIOLATION) return false;
+    if (isDuplicateKey(error)) return false;
     throw error;
   }
 }
 
 export async function settle(transaction: SqlTransaction, execution: Execution, settlement: Settlement): Promise<void> {
-  const { rowCount } = await transaction.query(
-    `UPDATE oncegate_executions SET status = $3, result = $4::text::json, reason = $5
-     WHERE tenant_id = $1 AND operation_id = $2`,
+  const { rowCount } = await run(
+    transaction,
+    `UPDATE oncegate_executions SET status = ?, result = ${transaction.dialect.result.written}, reason = ?
+     WHERE tenant_id = ? AND operation_id = ? AND status = 'started'`,
     [
-      execution.tenantId,
-      execution.operationId,
       settlement.status,
       settlement.status === 'succeeded' ? JSON.stringify(settlement.result) : null,
       settlement.status === 'refused' ? settlement.reason.replaceAll('\0', '') : null,
+      execution.tenantId,
+      execution.operationId,
     ],
   );
   if (rowCount !== 1) throw new Error('The execution row could not be updated. Does a policy hide it?');
 }
 
-type Row = Record<'user_id' | 'tool' | 'digest' | 'status' | 'result' | 'reason', string>;
-
 /** What the committed row says. A missing row proves nothing, since an attempt may be about to commit one. */
 export async function recall(transaction: SqlTransaction, execution: Execution): Promise<ProviderAnswer<unknown>> {
-  const { rows } = await transaction.query<Row>(
-    `SELECT user_id, tool, digest, status, result::text AS result, reason FROM oncegate_executions
-     WHERE tenant_id = $1 AND operation_id = $2`,
-    [execution.tenantId, execution.operationId],
+  const { tenantId, operationId, userId, tool, digest } = execution;
+  const { rows } = await run<Record<string, string | Buffer | null>>(
+    transaction,
+    `SELECT tenant_id, operation_id, user_id, tool, digest, status, ${transaction.dialect.result.read} AS result, reason
+     FROM oncegate_executions WHERE tenant_id = ? AND operation_id = ?`,
+    [tenantId, operationId],
   );
   const [row] = rows;
   if (!row) return { status: 'unknown', detail: 'No execution row has been committed.' };
-  if (row.user_id !== execution.userId || row.tool !== execution.tool || row.digest !== execution.digest)
+  // The key is compared here too, since a table's collation may take two ids for one.
+  const expected = { tenant_id: tenantId, operation_id: operationId, user_id: userId, tool, digest };
+  if (Object.entries(expected).some(([column, value]) => String(row[column]) !== value))
     return { status: 'refused', final: true, reason: 'The database has this operation id on record for another call.' };
-  if (row.status === 'succeeded') return { status: 'succeeded', result: JSON.parse(row.result) };
-  if (row.status === 'refused') return { status: 'refused', final: true, reason: row.reason };
-  return { status: 'unknown', detail: 'The execution row was committed without an outcome.' };
+  if (row.status === 'succeeded') return { status: 'succeeded', result: JSON.parse(String(row.result)) };
+  if (row.status === 'refused') return { status: 'refused', final: true, reason: String(row.reason) };
+  return {
+    status: 'unknown',
+    detail: 'The execution row was committed without an outcome: part of the change may stand.',
+  };
 }

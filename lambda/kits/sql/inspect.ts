@@ -14,6 +14,10 @@ export interface References {
   tables: { location: number; table: VisibleTable; qualified: boolean; aliased: boolean }[];
   /** Columns written as `schema.table.column`. */
   schemaPrefixes: number[];
+  /** Every column reference, as its last one or two names. */
+  columns: string[][];
+  /** The SELECTs that have a GROUP BY. */
+  grouped: Tree.SelectStmt[];
 }
 
 /** Far beyond any real query, and well inside the stack. */
@@ -32,7 +36,8 @@ function refuseSyntax(what: string): never {
   throw queryProblem(REFUSALS[what] ?? usual);
 }
 
-const names = (nodes: Tree.Node[] = []) => nodes.map((node) => ('String' in node ? (node.String.sval ?? '') : '*'));
+export const names = (nodes: Tree.Node[] = []) =>
+  nodes.map((node) => ('String' in node ? (node.String.sval ?? '') : '*'));
 
 function checkName(what: string, nodes: Tree.Node[] | undefined, known: Set<string>, extra: readonly string[] = []) {
   const parts = names(nodes);
@@ -55,9 +60,8 @@ function functionSource({ alias, functions = [] }: Tree.RangeFunction): { name: 
 
 /** Walks a statement's whole parse tree, and refuses it unless every part is on an allowlist. */
 export function inspect(statement: Tree.Node, allowed: Allowed): References {
-  const references: References = { tables: [], schemaPrefixes: [] };
+  const references: References = { tables: [], schemaPrefixes: [], columns: [], grouped: [] };
   const functionSources: ReturnType<typeof functionSource>[] = [];
-  const qualifiedColumns: string[][] = [];
 
   function findTable(schema: string | undefined, name: string | undefined): VisibleTable {
     const table = allowed.tables.find((each) => each.name === name && each.schema === (schema ?? each.schema));
@@ -67,6 +71,7 @@ export function inspect(statement: Tree.Node, allowed: Allowed): References {
   }
 
   const rules: Record<string, (node: never, ctes: string[]) => void> = {
+    SelectStmt: (node: Tree.SelectStmt) => node.groupClause && references.grouped.push(node),
     RangeVar({ schemaname, relname = '', alias, inh, location = 0 }: Tree.RangeVar, ctes) {
       if (!inh) refuseSyntax('ONLY');
       if (!schemaname && ctes.includes(relname)) return;
@@ -81,7 +86,7 @@ export function inspect(statement: Tree.Node, allowed: Allowed): References {
         findTable(parts[0], parts[1]);
         references.schemaPrefixes.push(location);
       }
-      if (parts.length > 1) qualifiedColumns.push(parts.slice(-2));
+      references.columns.push(parts.slice(-2));
     },
     A_Indirection({ indirection = [] }: Tree.A_Indirection) {
       // `(x).f` is another way to call f(x).
@@ -131,7 +136,7 @@ export function inspect(statement: Tree.Node, allowed: Allowed): References {
 
   if (!('SelectStmt' in statement)) throw queryProblem(READ_ONLY);
   visit(statement, [], 0);
-  for (const [source, column = ''] of qualifiedColumns) {
+  for (const [source, column = ''] of references.columns.filter((parts) => parts.length > 1)) {
     if (functionSources.some(({ name, columns }) => name === source && !columns.includes(column)))
       throw queryProblem(`Name the columns of the function in FROM, as in AS ${source}(${column})`);
   }

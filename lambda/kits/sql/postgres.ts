@@ -1,12 +1,29 @@
 import type { Pool, PoolClient, PoolConfig, QueryConfig } from 'pg';
 import type { Awaitable } from '../../tools/definition.ts';
 import { ReplyTooLarge, type SqlConnection, type SqlDatabase } from './database.ts';
+import { fitsDouble, quoteLongNumbers } from './exact-json.ts';
+import { notInstalled } from './faults.ts';
+import { CONNECT_TIMEOUT_MS, ignore, lazyPool, POOL_SIZE } from './pool.ts';
 
-/** A Lambda serves one call at a time. The second connection is for the call after one that was cut short. */
-const DEFAULTS: PoolConfig = { max: 2, connectionTimeoutMillis: 5_000, allowExitOnIdle: true };
+const DEFAULTS: PoolConfig = { max: POOL_SIZE, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, allowExitOnIdle: true };
 
-/** A lost connection fails the statement in flight, or the next. Its event must not end the process as well. */
-const ignore = () => {};
+const OIDS = { json: 114, jsonb: 3802, jsonArray: 199, jsonbArray: 3807, textArray: 1009, numericArray: 1231 };
+
+type Parse = (text: string) => unknown;
+
+/** pg gives `bigint` and `numeric` as strings, but would round them inside JSON, and in an array of `numeric`. */
+function exactParser(usual: (oid: number) => Parse, oid: number): Parse {
+  const elements = (parse: Parse) => {
+    const each = (value: unknown): unknown =>
+      Array.isArray(value) ? value.map(each) : typeof value === 'string' ? parse(value) : value;
+    return (text: string) => each(usual(OIDS.textArray)(text));
+  };
+  if (oid === OIDS.json || oid === OIDS.jsonb) return (text) => usual(oid)(quoteLongNumbers(text));
+  if (oid === OIDS.jsonArray || oid === OIDS.jsonbArray) return elements((text) => JSON.parse(quoteLongNumbers(text)));
+  if (oid === OIDS.numericArray)
+    return elements((text) => (/\d/.test(text) && !fitsDouble(text) ? text : Number(text)));
+  return usual(oid);
+}
 
 function borrow(client: PoolClient, maxBytes: number): SqlConnection {
   const { stream } = client.connection;
@@ -17,10 +34,13 @@ function borrow(client: PoolClient, maxBytes: number): SqlConnection {
     if (received > maxBytes) stream.destroy(new ReplyTooLarge(`The server sent more than ${maxBytes} bytes.`));
   };
   stream.on('data', count);
+  const getTypeParser = (oid: number, format: 'text' | 'binary') =>
+    format === 'binary' ? client.getTypeParser(oid, format) : exactParser((each) => client.getTypeParser(each), oid);
   return {
     async query(text, values) {
       // Only the extended protocol refuses a second statement, and pg would not use it for an empty list of values.
-      const { rows, rowCount } = await client.query({ text, values, queryMode: values && 'extended' } as QueryConfig);
+      const query = { text, values, queryMode: values && 'extended', types: { getTypeParser } };
+      const { rows, rowCount } = await client.query(query as QueryConfig);
       return { rows: rows ?? [], rowCount: rowCount ?? 0 };
     },
     release(destroy) {
@@ -35,27 +55,9 @@ function borrow(client: PoolClient, maxBytes: number): SqlConnection {
  * rotated password is picked up.
  */
 export function postgres(config: () => Awaitable<PoolConfig>): SqlDatabase & { close(): Promise<void> } {
-  let current: Promise<Pool> | undefined;
   async function open(): Promise<Pool> {
-    const [{ default: pg }, given] = await Promise.all([import('pg'), config()]);
+    const [{ default: pg }, given] = await Promise.all([import('pg').catch(notInstalled('pg')), config()]);
     return new pg.Pool({ ...DEFAULTS, ...given }).on('error', ignore).on('connect', (each) => each.on('error', ignore));
   }
-  async function close(): Promise<void> {
-    const closing = current;
-    current = undefined;
-    await closing?.then((pool) => pool.end(), ignore);
-  }
-  return {
-    close,
-    async connect({ maxBytes = Number.POSITIVE_INFINITY }) {
-      current ??= open();
-      const pool = current;
-      try {
-        return borrow(await (await pool).connect(), maxBytes);
-      } catch (error) {
-        if (current === pool) void close();
-        throw error;
-      }
-    },
-  };
+  return lazyPool(open, async (pool, maxBytes) => borrow(await pool.connect(), maxBytes));
 }

@@ -1,7 +1,8 @@
 import { invalidFields, Problem } from '../../model/problem.ts';
 import { clip } from '../../schema/clip.ts';
 import { UpstreamFailure } from '../../tools/errors.ts';
-import { isPassingState, ReplyTooLarge, sqlState } from './database.ts';
+import { ReplyTooLarge } from './database.ts';
+import { faultKind, sqlState } from './faults.ts';
 import { listTables, type VisibleTable } from './tables.ts';
 
 const MAX_MESSAGE_LENGTH = 1_000;
@@ -13,11 +14,6 @@ export const tooSlow = () => queryProblem('The query took too long. Filter earli
 
 export const tooWide = () =>
   new Problem('too_large', 'A single row is too large. Select fewer columns, or shorten values with left(value, 200).');
-
-/** The database is set up so that the tool must not run. Only the log says how. */
-export class UnsafeDatabase extends Error {
-  override readonly name = 'UnsafeDatabase';
-}
 
 /** A data error quotes the value that it met, which may be from a row that a policy was about to hide. */
 const withoutData = (message: string, sql: string) =>
@@ -32,13 +28,15 @@ export function explain(error: unknown, sql: string, tables: VisibleTable[]): un
   if (state === '57014') return tooSlow();
   if (state === '42703') return queryProblem(`${clip(message, 200)}. You can read ${listTables(tables)}`);
   if (state.startsWith('22')) return queryProblem(withoutData(message, sql));
+  if (state === '53400') return queryProblem('The query needs too much temporary space. Filter earlier, or join less');
+  // Here it is a function that writes, and not a failover.
+  if (state === '25006') return queryProblem(message);
   // Unsupported features, cardinality, syntax and types, and program limits. A missing privilege is the operator's.
   return /^(0A|21|42|54)/.test(state) && state !== '42501' ? queryProblem(message) : error;
 }
 
-/** Tells a database that is out of reach, and worth another try, from one that is set up wrongly. */
-export function asFault(error: unknown): unknown {
-  const state = sqlState(error);
-  if (error instanceof Problem || error instanceof UnsafeDatabase || (state && !isPassingState(state))) return error;
-  return new UpstreamFailure('The database did not answer.', { cause: error });
-}
+/** Only a passing fault tells the caller to try again. */
+export const asFault = (error: unknown): unknown =>
+  sqlState(error) && faultKind(error) === 'passing'
+    ? new UpstreamFailure('The database could not answer.', { cause: error })
+    : error;

@@ -35,6 +35,7 @@ export function sqlQueryTool<const Name extends string>(
   function check(condition: boolean, reason: string) {
     if (!condition) throw new Error(`Tool "${options.name}": ${reason}`);
   }
+  check(database?.dialect !== 'mysql', 'queries that a model writes run only on PostgreSQL.');
   check(Object.keys(tables).length > 0, 'it needs at least one table.');
   for (const [name, { columns }] of Object.entries(tables))
     check(Object.keys(columns).length > 0, `the table ${name} lists no columns.`);
@@ -53,7 +54,7 @@ export function sqlQueryTool<const Name extends string>(
       definition.description,
       'Write one PostgreSQL SELECT. The tables already hold only the rows that this user may see. ' +
         `At most ${maxRows} rows come back, and truncated says whether there were more: count and sum in SQL. ` +
-        'GROUP BY must list every plain column that is selected. Times are in UTC.',
+        'Times are in UTC. A number with too many digits for JSON comes back as a string.',
       describeTables(tables),
       ...(functions.length > 0 ? [`Functions besides the common ones: ${functions.join(', ')}`] : []),
     ].join('\n'),
@@ -63,7 +64,7 @@ export function sqlQueryTool<const Name extends string>(
       const timeLeft = statementClock(definition.timeoutSeconds);
       const visible = visibleTables(tables, context.scope.roles);
       return runRestricted(database, context, {
-        select: await admit(sql, { tables: visible, functions }),
+        ...(await admit(sql, { tables: visible, functions })),
         tables: visible,
         caps: { rows: maxRows, bytes: context.limits.resultBytes },
         timeoutMs: () => Math.min(statementTimeoutMs, timeLeft()),

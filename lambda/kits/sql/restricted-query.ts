@@ -1,10 +1,13 @@
 import type { ToolContext } from '../../tools/context.ts';
 import type { SqlDatabase } from './database.ts';
+import type { Admitted } from './entry.ts';
+import { sqlState } from './faults.ts';
+import { primaryKeys } from './grouping.ts';
 import { asFault, explain, tooSlow } from './query-errors.ts';
 import { checkRole } from './role-check.ts';
 import { type Caps, fetchRows, type Rows } from './rows.ts';
 import type { VisibleTable } from './tables.ts';
-import { inTransaction } from './transaction.ts';
+import { inTransaction, type SqlTransaction } from './transaction.ts';
 
 // The second of the two limits: whatever the SELECT says, it runs read-only, briefly, and under row-level security.
 
@@ -23,18 +26,32 @@ const OVERHEAD_BYTES = 1_048_576;
 /** How long the server has to report its own timeout, before the connection is closed on it. */
 const GRACE_MS = 750;
 
-export interface RestrictedQuery {
-  select: string;
+const GROUPING_ERROR = '42803';
+
+export interface RestrictedQuery extends Admitted {
   tables: VisibleTable[];
   caps: Caps;
   timeoutMs(): number;
 }
 
+/** Keys are looked up only for a query that needs them, so any other runs as it was written. */
+async function fetchGrouped(transaction: SqlTransaction, query: RestrictedQuery): Promise<Rows> {
+  const { select, groupedBy, quotients, tables, caps } = query;
+  if (!groupedBy) return fetchRows(transaction, select, caps, quotients);
+  await transaction.query('SAVEPOINT oncegate_query');
+  return fetchRows(transaction, select, caps, quotients).catch(async (error: unknown) => {
+    if (sqlState(error) !== GROUPING_ERROR) throw error;
+    await transaction.query('ROLLBACK TO SAVEPOINT oncegate_query');
+    return fetchRows(transaction, groupedBy(await primaryKeys(transaction, tables)), caps, quotients);
+  });
+}
+
 export function runRestricted(
   database: SqlDatabase,
   { scope, signal }: Pick<ToolContext, 'scope' | 'signal'>,
-  { select, tables, caps, timeoutMs }: RestrictedQuery,
+  query: RestrictedQuery,
 ): Promise<Rows> {
+  const { select, tables, caps, timeoutMs } = query;
   const maxBytes = caps.bytes + OVERHEAD_BYTES;
   return inTransaction(
     database,
@@ -43,7 +60,7 @@ export function runRestricted(
       await checkRole(transaction, tables);
       const timer = setTimeout(() => transaction.abandon(tooSlow()), timeoutMs() + GRACE_MS);
       try {
-        return await fetchRows(transaction, select, caps);
+        return await fetchGrouped(transaction, query);
       } catch (error) {
         throw explain(error, select, tables);
       } finally {

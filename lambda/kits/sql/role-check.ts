@@ -1,4 +1,4 @@
-import { UnsafeDatabase } from './query-errors.ts';
+import { UnsafeDatabase } from './faults.ts';
 import type { VisibleTable } from './tables.ts';
 import type { SqlTransaction } from './transaction.ts';
 

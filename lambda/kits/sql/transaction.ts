@@ -2,9 +2,14 @@ import type { Scope } from '../../model/scope.ts';
 import { RESERVED_MS } from '../../runtime/invocation.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../../tools/compile.ts';
 import type { SqlConnection, SqlDatabase, SqlResult } from './database.ts';
+import type { Dialect } from './dialect.ts';
+import { fromDriver, unanswered } from './faults.ts';
+import { MYSQL } from './mysql-dialect.ts';
+import { POSTGRES } from './postgres-dialect.ts';
 
-/** A transaction that carries the caller's identity. Unless it commits, it is rolled back. */
+/** A transaction on the caller's behalf. Unless it commits, it is rolled back. */
 export interface SqlTransaction {
+  readonly dialect: Dialect;
   query<Row = Record<string, unknown>>(text: string, values?: unknown[]): Promise<SqlResult<Row>>;
   commit(): Promise<void>;
   /** Fails the statement in flight and every later one with `reason`, and has the connection closed. */
@@ -32,38 +37,23 @@ export function statementClock(timeoutSeconds = DEFAULT_TIMEOUT_SECONDS): () => 
   return () => Math.max(LEAST_TIMEOUT_MS, Math.floor(end - performance.now()));
 }
 
-/** SET LOCAL rather than set_config(), so that a database can take that function away from the role altogether. */
-async function opening({ scope, access, timeoutMs, settings }: TransactionOptions): Promise<string> {
-  const { default: pg } = await import('pg');
-  const timeout = String(timeoutMs());
-  const local = Object.entries({
-    ...settings,
-    statement_timeout: timeout,
-    // A Lambda that is frozen or cut off must not keep its locks.
-    idle_in_transaction_session_timeout: String(Number(timeout) + MARGIN_MS),
-    'oncegate.tenant_id': scope.tenantId,
-    'oncegate.user_id': scope.userId,
-    'oncegate.roles': JSON.stringify(scope.roles),
-  }).map(([name, value]) => `SET LOCAL ${name} = ${pg.escapeLiteral(value)}`);
-  return [`BEGIN ${access}`, ...local].join('; ');
-}
-
 export async function inTransaction<T>(
   database: SqlDatabase,
   options: TransactionOptions,
   work: (transaction: SqlTransaction) => Promise<T>,
 ): Promise<T> {
   const { signal, maxBytes } = options;
-  signal.throwIfAborted();
+  const dialect = database.dialect === 'mysql' ? MYSQL : POSTGRES;
+  if (signal.aborted) throw unanswered(signal.reason);
   const ended = new AbortController();
   const abandon = (reason: unknown) => ended.abort(reason);
   const abandoned = new Promise<never>((_, reject) => {
     ended.signal.addEventListener('abort', () => reject(ended.signal.reason));
   });
   abandoned.catch(() => {});
-  signal.addEventListener('abort', () => abandon(signal.reason), { signal: ended.signal });
+  signal.addEventListener('abort', () => abandon(unanswered(signal.reason)), { signal: ended.signal });
 
-  const connecting = database.connect({ maxBytes });
+  const connecting = database.connect({ maxBytes }).catch(fromDriver('connect'));
   const connection: SqlConnection = await Promise.race([connecting, abandoned]).catch((error: unknown) => {
     connecting.then((late) => late.release(false)).catch(() => {});
     abandon(error);
@@ -72,20 +62,40 @@ export async function inTransaction<T>(
 
   async function query<Row>(text: string, values?: unknown[]) {
     ended.signal.throwIfAborted();
-    return (await Promise.race([connection.query(text, values), abandoned])) as SqlResult<Row>;
+    return (await Promise.race([
+      connection.query(text, values).catch(fromDriver('query')),
+      abandoned,
+    ])) as SqlResult<Row>;
   }
-  let open = true;
-  async function end(command: 'COMMIT' | 'ROLLBACK') {
-    await query(command);
-    open = false;
+  async function each(statements: string[]) {
+    for (const statement of statements) await query(statement);
   }
+  const timeoutMs = options.timeoutMs();
+  // A Lambda that is frozen or cut off must not keep its locks.
+  const { begin, commit, rollback, reset } = dialect.transaction({
+    ...options,
+    timeoutMs,
+    idleMs: timeoutMs + MARGIN_MS,
+  });
+  let committed = false;
   try {
-    await query(await opening(options));
-    return await work({ query, abandon, commit: () => end('COMMIT') });
+    await each(begin);
+    return await work({
+      dialect,
+      query,
+      abandon,
+      async commit() {
+        await each(commit);
+        committed = true;
+      },
+    });
   } finally {
-    if (open) await end('ROLLBACK').catch(() => {});
+    const clean = await each([...(committed ? [] : rollback), ...reset]).then(
+      () => true,
+      () => false,
+    );
     abandon(new Error('The transaction has ended.'));
     // A session that may still be in the transaction holds an identity, so it never goes back to the pool.
-    connection.release(open);
+    connection.release(!clean);
   }
 }

@@ -6,12 +6,13 @@ import type { OperationContext } from '../../tools/context.ts';
 import type { Awaitable, Definition, ExternalBehaviour, OperationBehaviour } from '../../tools/definition.ts';
 import { externalTool } from '../../tools/tool.ts';
 import type { SqlDatabase } from './database.ts';
+import type { Query } from './lend.ts';
 import { statementClock } from './transaction.ts';
-import { type Attempt, lookUp, type Query, send } from './write.ts';
+import { type Attempt, lookUp, send } from './write.ts';
 
 /** The context of a SQL write. */
 export interface SqlWriteContext extends OperationContext {
-  /** Runs one statement in the operation's transaction. Values go in `values`, as `$1`, `$2` and so on. */
+  /** Runs one statement in the operation's transaction. Values go in `values`, as `$1` and `$2`, or `?` on MySQL. Await it. */
   readonly query: Query;
 }
 
@@ -28,7 +29,7 @@ interface SqlWriteBehaviour<Args, Result>
 const RESEND_SECONDS = 24 * 60 * 60;
 
 /**
- * Defines a tool that changes a PostgreSQL database once. The change commits together with an execution row, which
+ * Defines a tool that changes a PostgreSQL or MySQL database once. The change commits together with an execution row, which
  * stops a second attempt and answers for the first. Throw `Rejected` from `run` when the business says no.
  */
 export function sqlWriteTool<
