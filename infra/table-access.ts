@@ -5,7 +5,19 @@ import type { Deployment } from './deployment.ts';
 
 /** The first part of an item's partition key. */
 type Prefix =
-  'op' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'rules' | 'halt' | 'policy' | 'change' | 'limit' | 'session';
+  | 'op'
+  | 'chain'
+  | 'subject'
+  | 'run'
+  | 'request'
+  | 'step'
+  | 'wait'
+  | 'rules'
+  | 'halt'
+  | 'policy'
+  | 'change'
+  | 'limit'
+  | 'session';
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
 export interface TableAccess
