@@ -19,7 +19,7 @@ function stepOf(messages: ModelMessage[], toolCallId: string): number {
  * await generateText({ model, prompt, tools: await oncegateTools(run), stopWhen: isStepCount(10) });
  */
 export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOptions): Promise<ToolSet> {
-  const tools = (await callableTools(run, options)).map(({ name, description, inputSchema, call }) => [
+  const tools = (await callableTools(run, options)).map(({ name, description, inputSchema, call, pausedBy }) => [
     name,
     tool({
       description,
@@ -27,8 +27,12 @@ export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOpt
       inputSchema: jsonSchema(hostSchema(inputSchema) as JSONSchema7),
       // Unless it is told this, OpenAI's Responses API makes the model fill in every optional field.
       strict: false,
+      needsApproval:
+        pausedBy &&
+        (async (args, { messages, toolCallId }) =>
+          Boolean(await pausedBy(args, { step: stepOf(messages, toolCallId), callId: toolCallId }))),
       execute: (args, { messages, toolCallId, abortSignal }) =>
-        call(args, { step: stepOf(messages, toolCallId), signal: abortSignal }),
+        call(args, { step: stepOf(messages, toolCallId), signal: abortSignal, callId: toolCallId }),
     }),
   ]);
   return Object.fromEntries(tools);

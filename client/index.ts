@@ -6,8 +6,10 @@ import { createRuleMethods, type RuleMethods } from './rules.ts';
 import type { UntypedTools } from './tool-types.ts';
 import { ask, type ClientOptions, createTransport } from './transport.ts';
 
+export type { Notification } from '../lambda/model/notification.ts';
 export type { Answer } from './answer.ts';
 export type { CallOptions, ListedTool } from './caller.ts';
+export { verifyNotification } from './notifications.ts';
 export { type ClientOptions, OncegateError };
 
 /** What one user request may do. */

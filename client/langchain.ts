@@ -19,9 +19,15 @@ function stepOf(config: (ToolRunnableConfig & { state?: { messages?: BaseMessage
  * const agent = createAgent({ model, tools: await oncegateTools(run) });
  */
 export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOptions): Promise<StructuredTool[]> {
-  return (await callableTools(run, options)).map(({ name, description, inputSchema, call }) => {
-    const func = (args: unknown, _manager: unknown, config?: ToolRunnableConfig) =>
-      call(args, { step: stepOf(config), signal: config?.signal });
+  const graph = options?.pause ? await import('@langchain/langgraph') : undefined;
+  return (await callableTools(run, options)).map(({ name, description, inputSchema, call, pausedBy }) => {
+    async function func(args: unknown, _manager: unknown, config?: ToolRunnableConfig) {
+      const moment = { step: stepOf(config), signal: config?.signal, callId: crypto.randomUUID() };
+      const paused = await pausedBy?.(args, moment);
+      // `interrupt` returns once for each earlier resume, and then throws. No value that it returns decides anything.
+      while (graph && paused) graph.interrupt(paused);
+      return call(args, moment);
+    }
     const schema: Record<string, unknown> = portableSchema(inputSchema);
     const shown = new DynamicStructuredTool({ name, description, func, schema });
     // LangChain checks arguments against the schema that it shows the model. That would refuse "42" for 42, and hide

@@ -17,13 +17,22 @@ export async function oncegateTools<Tools>(run: Run<Tools>, options?: AdapterOpt
   return (strict as StrictTool[]).flatMap(({ function: { name, parameters } }) => {
     const listed = tools.find((each) => each.name === name);
     if (!listed) return [];
+    const { pausedBy } = listed;
     const made = tool({
       name,
       description: listed.description,
       parameters,
+      needsApproval:
+        pausedBy &&
+        (async (context, args, callId) =>
+          Boolean(await pausedBy(args, { step: context.usage.requests || undefined, callId }))),
       // The count of model requests is saved with the state, so a resumed agent goes on from it.
       execute: (args, context, details) =>
-        listed.call(args, { step: context?.usage.requests || undefined, signal: details?.signal }),
+        listed.call(args, {
+          step: context?.usage.requests || undefined,
+          signal: details?.signal,
+          callId: details?.toolCall?.callId,
+        }),
     });
     // The SDK turns "-" into "_", which could give two tools one name, and messages use the real one.
     return Object.assign(made, { name });

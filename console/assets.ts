@@ -19,7 +19,11 @@ function bundle(entry: string): string {
 }
 
 /** Bundles the page. It is synchronous, for CDK constructs, and the result is plain JSON. */
-export function buildConsoleAssets(): ConsoleAssets {
+export function buildConsoleAssets(page: ConsoleAssets['page'] = 'console'): ConsoleAssets {
   // With no extension, this names main.tsx in a checkout and main.js in the published package.
-  return { script: bundle('./page/main'), style: bundle('./styles/index.css') };
+  return {
+    page,
+    script: bundle(page === 'console' ? './page/main' : './confirm/main'),
+    style: bundle('./styles/index.css'),
+  };
 }

@@ -4,6 +4,7 @@ import type { OperationView } from './api.ts';
 
 const EVENTS: Record<string, string> = {
   awaiting_approval: 'Asked for approval',
+  needs_grew: 'A rule asked for more people',
   processing: 'Started',
   attempt: 'Attempt began',
   send_succeeded: 'The provider accepted it',
@@ -35,6 +36,15 @@ export function standingOf({ status, code, decisions }: OperationView): string {
   if (last === 'deny') return 'denied';
   return last === 'cancel' ? 'withdrawn' : status;
 }
+
+/** What a rule that is not enforced would have done. */
+export const WOULD_HAVE = {
+  refuse: 'refused it',
+  confirm: 'asked the user',
+  approve: 'asked for approval',
+  limit: 'found no room for it',
+  error: 'failed, and so refused it',
+};
 
 export const STALE_ADVICE =
   'The data changed after this preview was made, so the request was cancelled and nothing ran. ' +

@@ -2,6 +2,7 @@ import { Token } from 'aws-cdk-lib';
 import { checkIssuer, parseJwksUrl } from '../lambda/entry/authorizer/issuer.ts';
 import { signInOrigins } from '../lambda/entry/console/sign-in.ts';
 import { checkMcpSettings, MCP_SETTINGS } from '../lambda/entry/mcp/discovery.ts';
+import { checkReceivers, RECEIVER } from '../lambda/entry/notify/receiver.ts';
 import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
 import type { OncegateProps, ToolOptions } from './props.ts';
 import { checkToolOptions } from './tool-function.ts';
@@ -26,6 +27,8 @@ const TOOL_OPTIONS: KnownKeys<ToolOptions> = {
   securityGroups: true,
 };
 
+const PAGE = { signIn: { authority: true, clientId: true, scopes: true, origins: true, audience: true } } as const;
+
 const PROPS: KnownKeys<OncegateProps> = {
   tools: true,
   // These three have checks of their own.
@@ -34,7 +37,9 @@ const PROPS: KnownKeys<OncegateProps> = {
   settings: true,
   toolOptions: [TOOL_OPTIONS],
   exclude: true,
-  console: { signIn: { authority: true, clientId: true, scopes: true, origins: true, audience: true } },
+  console: PAGE,
+  confirm: PAGE,
+  notify: [RECEIVER],
   mcp: MCP_SETTINGS,
   throttle: { rateLimit: true, burstLimit: true },
   domain: { domainName: true, certificate: true },
@@ -50,13 +55,15 @@ const known = (texts: readonly string[] = []) => texts.filter((text) => !Token.i
 /** Fails at synth for what would deploy and then crash a function. A reference has no value yet, and is passed over. */
 export function checkProps(props: OncegateProps): void {
   refuseUnknownKeys(props, PROPS);
-  const { issuer, console, mcp, toolOptions = {} } = props;
+  const { issuer, console, confirm, mcp, notify = {}, toolOptions = {} } = props;
   checkIssuer(issuer);
   checkMcpSettings({ allowedOrigins: known(mcp?.allowedOrigins), scopes: known(mcp?.scopes) }, issuer);
   if (!Token.isUnresolved(issuer.jwksUrl)) parseJwksUrl(issuer.jwksUrl);
-  if (console?.signIn) {
-    const { authority, origins = [] } = console.signIn;
-    signInOrigins(known([authority, ...origins]));
+  for (const signIn of [console?.signIn, confirm?.signIn])
+    if (signIn) signInOrigins(known([signIn.authority, ...(signIn.origins ?? [])]));
+  if (confirm && !issuer.confirm?.clients.includes(confirm.signIn?.clientId)) {
+    throw new Error("Nobody could confirm on that page: list confirm.signIn.clientId in the issuer's confirm.clients.");
   }
+  checkReceivers(notify, (url) => !Token.isUnresolved(url));
   for (const [name, options] of Object.entries(toolOptions)) checkToolOptions(name, options);
 }

@@ -15,12 +15,14 @@ import {
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { METRIC_NAMESPACE, type MetricName } from '../lambda/runtime/telemetry.ts';
+import type { ReceiverQueues } from './notifications.ts';
 
 interface Watched {
   service: string;
   api: RestApi;
   sweeper: IFunction;
   readers: { archive: IFunction; events: IFunction };
+  receivers: ReceiverQueues[];
   rules: boolean;
 }
 
@@ -77,7 +79,7 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
       threshold,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
-      alarmDescription: `${meaning} See ${id} in Oncegate's docs/operating.md.`,
+      alarmDescription: `${meaning} See ${id.split('-')[0]} in Oncegate's docs/operating.md.`,
       ...more,
     });
 
@@ -102,6 +104,20 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
     ...(watched.rules
       ? [alarm('RuleErrors', metrics.ruleErrors, 1, 'A rule cannot be applied, so it refuses calls.')]
       : []),
+    ...watched.receivers.flatMap(({ name, queue, deadLetters }) => [
+      alarm(
+        `NotificationsLate-${name}`,
+        queue.metricApproximateAgeOfOldestMessage({ period }),
+        900,
+        `The receiver ${name} is 15 minutes behind.`,
+      ),
+      alarm(
+        `NotificationsLost-${name}`,
+        deadLetters.metricApproximateNumberOfMessagesVisible({ period }),
+        1,
+        `Notifications for ${name} were given up after a day.`,
+      ),
+    ]),
   ];
 
   const graph = (title: string, left: IMetric[], right?: IMetric[]) =>

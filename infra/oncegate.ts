@@ -19,6 +19,7 @@ import { bundleFunctions, type SharedFunction } from './bundling/bundle.ts';
 import { checkProps } from './check-props.ts';
 import type { Deployment } from './deployment.ts';
 import { createMonitoring } from './monitoring.ts';
+import { createReceivers } from './notifications.ts';
 import type { OncegateProps } from './props.ts';
 import { addRoutes } from './routes.ts';
 import { createSharedFunctions } from './shared-functions.ts';
@@ -29,7 +30,11 @@ import { checkTableNames } from './table-names.ts';
 import { createToolFunction } from './tool-function.ts';
 import { oneAfterAnother, stackFor } from './tool-stacks.ts';
 
-const SHARED: SharedFunction[] = ['authorizer', 'status', 'control', 'mcp', 'sweeper', 'archive', 'events'];
+function sharedFunctions({ console, confirm, notify = {} }: OncegateProps): SharedFunction[] {
+  const always: SharedFunction[] = ['authorizer', 'status', 'control', 'mcp', 'sweeper', 'archive', 'events'];
+  const asked = { console, confirm, notifier: Object.keys(notify).length > 0 };
+  return [...always, ...(Object.keys(asked) as (keyof typeof asked)[]).filter((name) => asked[name])];
+}
 
 /**
  * Deploys your tools behind an API, each in a function and a role of its own.
@@ -64,11 +69,10 @@ export class Oncegate extends Construct {
     const { tools, exclude = [], toolOptions = {} } = props;
     const bundles = mkdtempSync(join(tmpdir(), 'oncegate-'));
     try {
-      const shared = props.console ? [...SHARED, 'console' as const] : SHARED;
       const catalog = bundleFunctions({
         tools,
         exclude,
-        shared,
+        shared: sharedFunctions(props),
         outDir: bundles,
         settings,
         rules: props.rules,
@@ -79,7 +83,10 @@ export class Oncegate extends Construct {
       this.table = createTable(this);
       const deployment = this.#describe(settings, bundles, props);
       ({ api: this.api, url: this.url } = createApi(this, deployment, props));
-      const pages: Pages = { console: props.console && `${this.url}/console` };
+      const pages: Pages = {
+        console: props.console && `${this.url}/console`,
+        confirm: props.confirm && `${this.url}/confirm`,
+      };
       deployment.environment.ONCEGATE_PAGES = Stack.of(this).toJsonString(pages);
 
       for (const tool of catalog) {
@@ -105,6 +112,7 @@ export class Oncegate extends Construct {
         api: this.api,
         ...functions,
         readers,
+        receivers: createReceivers(this, deployment, props.notify ?? {}, readers.events),
         rules: deployment.rules,
       });
       for (const alarm of this.alarms) alarm.addAlarmAction(...(props.alarmActions ?? []));

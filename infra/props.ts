@@ -5,6 +5,7 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IssuerConfig } from '../lambda/entry/authorizer/issuer.ts';
 import type { ConsoleSignIn } from '../lambda/entry/console/sign-in.ts';
 import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
+import type { Receiver } from '../lambda/entry/notify/receiver.ts';
 import type { Rule } from '../lambda/model/rule.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 
@@ -40,6 +41,10 @@ export interface OncegateProps {
   exclude?: readonly string[];
   /** Serves the console at `/console`. Without `signIn`, it asks for an access token. */
   console?: { signIn?: ConsoleSignIn };
+  /** Serves the page at `/confirm` on which users confirm their own requests. Its client goes in the issuer's `confirm`. */
+  confirm?: { signIn: ConsoleSignIn };
+  /** Who is told about operations, by a name of your choice. Each secret holds one plain string. */
+  notify?: Record<string, Receiver<ISecret>>;
   /** Which web pages may call `/mcp`, and what MCP clients are told about signing in. */
   mcp?: McpSettings;
   /** Requests a second and at once, over all callers. Default 100 and 200. */

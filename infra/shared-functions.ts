@@ -71,5 +71,6 @@ export function createSharedFunctions(scope: Construct, deployment: Deployment, 
     control: invokingTools(withTable('control')),
     mcp: invokingTools(withTable('mcp', { environment: { ONCEGATE_MCP: json(mcp) } })),
     console: props.console && create('console', { environment: { ONCEGATE_CONSOLE: json(props.console) } }),
+    confirm: props.confirm && create('confirm', { environment: { ONCEGATE_CONSOLE: json(props.confirm) } }),
   };
 }

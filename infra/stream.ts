@@ -6,7 +6,7 @@ import { FilterCriteria, type FunctionOptions, StartingPosition } from 'aws-cdk-
 import { BlockPublicAccess, Bucket, BucketEncryption, type BucketProps } from 'aws-cdk-lib/aws-s3';
 import type { Construct } from 'constructs';
 import { ARCHIVED_KINDS, TTL_PRINCIPAL } from '../lambda/entry/stream/expiry.ts';
-import { EVENT_SOURCE, SETTLED, WAITING } from '../lambda/entry/stream/transitions.ts';
+import { EVENT_SOURCE } from '../lambda/entry/stream/transitions.ts';
 import { acknowledge } from './acknowledge.ts';
 import type { Deployment } from './deployment.ts';
 import { createFunction } from './function.ts';
@@ -21,8 +21,8 @@ const FILTERS = {
   ],
   // Only operations have a status.
   events: [
-    { dynamodb: { NewImage: { status: { S: Object.keys(WAITING) } } } },
-    { eventName: ['MODIFY'], dynamodb: { NewImage: { status: { S: SETTLED } } } },
+    { dynamodb: { NewImage: { status: { S: ['awaiting_approval', 'needs_review'] } } } },
+    { eventName: ['MODIFY'], dynamodb: { NewImage: { status: { S: ['succeeded', 'failed', 'cancelled'] } } } },
   ],
 };
 
@@ -88,7 +88,7 @@ export function createStreamReaders(scope: Construct, deployment: Deployment, gi
     initialPolicy: [new PolicyStatement({ actions: ['s3:PutObject'], resources: [archiveBucket.arnForObjects('*')] })],
   });
   const events = reader('Events', 'events', {
-    environment: { ONCEGATE_EVENT_BUS: bus.eventBusArn },
+    environment: { ONCEGATE_EVENT_BUS: bus.eventBusArn, ONCEGATE_PAGES: deployment.environment.ONCEGATE_PAGES ?? '{}' },
     initialPolicy: [
       new PolicyStatement({
         actions: ['events:PutEvents'],

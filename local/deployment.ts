@@ -21,6 +21,7 @@ import { type LocalIssuer, openIssuer } from './issuer.ts';
 import { listen } from './listen.ts';
 import { checkProject, type Project } from './project.ts';
 import { watchForSlips } from './slips.ts';
+import { type LocalStream, openStream, type StreamParts } from './stream.ts';
 import { ensureTable } from './tables.ts';
 
 export const LOCAL_TABLE = 'oncegate';
@@ -34,6 +35,8 @@ export interface DeploymentOptions {
   dataDir?: string;
   /** How to reach the DynamoDB engine: an endpoint, or a request handler. */
   dynamodb: DynamoDBClientConfig;
+  /** Only the embedded engine has a change feed. Without one there are no events, notifications or archive. */
+  stream?: Pick<StreamParts, 'feed' | 'archive' | 'bus'>;
   telemetry: Telemetry;
   now?: () => number;
   contextFor?: ContextFactory;
@@ -46,6 +49,7 @@ export interface Deployment {
   url: string;
   issuer: LocalIssuer;
   functions: Functions;
+  stream?: LocalStream;
   db: DynamoDBDocumentClient;
   notes: string[];
   close(): Promise<void>;
@@ -98,11 +102,15 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   };
   const functions = createFunctions(tools, runtime, { contextFor: options.contextFor, mcp: project.mcp, rules });
 
+  const stream =
+    options.stream && (await openStream({ ...options.stream, notify: project.notify, dataDir, pages, now, telemetry }));
+
   const services = await project.setup?.({ db, dataDir, now });
   const formerEnvironment = setEnvironment(services?.env ?? {});
   const release = async () => {
     await services?.close?.();
     await functions.idle();
+    await stream?.close();
     setEnvironment(formerEnvironment);
     storage.client.destroy();
   };
@@ -137,5 +145,5 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     }
   });
 
-  return { url, issuer, functions, db, notes: services?.notes ?? [], close: () => close().then(release) };
+  return { url, issuer, functions, stream, db, notes: services?.notes ?? [], close: () => close().then(release) };
 }

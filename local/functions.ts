@@ -40,14 +40,17 @@ type Handler = (event: never, context: LambdaContext) => Promise<unknown>;
 /** Functions share nothing but JSON. */
 const overTheWire = (value: unknown) => JSON.parse(JSON.stringify(value ?? null));
 
-let consoleHandler: HttpHandler | undefined;
+/** Bundles a page at its first request, since most starts and tests never ask for it. */
+function servePage(page: 'console' | 'confirm'): HttpHandler {
+  let handler: HttpHandler | undefined;
+  return async (event, context) => {
+    const { buildConsoleAssets } = await import('../console/assets.ts');
+    handler ??= createConsoleHandler({ assets: buildConsoleAssets(page) });
+    return handler(event, context);
+  };
+}
 
-/** Bundles the page at its first request, since most starts and tests never ask for it. */
-const serveConsole: HttpHandler = async (event, context) => {
-  const { buildConsoleAssets } = await import('../console/assets.ts');
-  consoleHandler ??= createConsoleHandler({ assets: buildConsoleAssets() });
-  return consoleHandler(event, context);
-};
+const PAGES = { console: servePage('console'), confirm: servePage('confirm') };
 
 export function createFunctions(
   tools: AnyTool[],
@@ -81,7 +84,7 @@ export function createFunctions(
       ...mcp,
       authorizationServers: mcp?.authorizationServers ?? [LOCAL_ISSUER],
     }),
-    console: serveConsole,
+    ...PAGES,
   };
   const sweeper = createSweeperHandler(catalog, runtime);
 

@@ -1,5 +1,6 @@
 import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { checkMcpSettings, MCP_SETTINGS, type McpSettings } from '../lambda/entry/mcp/discovery.ts';
+import { checkReceivers, RECEIVER, type Receiver } from '../lambda/entry/notify/receiver.ts';
 import type { Rule } from '../lambda/model/rule.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
 import { type KnownKeys, refuseUnknownKeys } from '../lambda/tools/known-keys.ts';
@@ -28,6 +29,8 @@ export interface Project {
   rules?: readonly Rule[];
   /** Origins and scopes for `/mcp`, as given to the construct. */
   mcp?: McpSettings;
+  /** Who is told about operations, as on the construct, but with each secret as a string. */
+  notify?: Record<string, Receiver>;
   /** Business tables, by the names that the tools use. */
   tables?: Record<string, TableDefinition>;
   /** Runs at every start, once the tables exist: seed data, and start whatever the tools call. */
@@ -60,6 +63,7 @@ const PROJECT: KnownKeys<Project> = {
   settings: true,
   rules: true,
   mcp: MCP_SETTINGS,
+  notify: [RECEIVER],
   tables: [{ ...TABLE_KEYS, indexes: [TABLE_KEYS] }],
   setup: true,
   tryIt: { tenant: true, user: true, calls: [{ tool: true, arguments: true, key: true }] },
@@ -68,4 +72,5 @@ const PROJECT: KnownKeys<Project> = {
 export function checkProject(project: Project): void {
   refuseUnknownKeys(project, PROJECT);
   checkMcpSettings(project.mcp ?? {});
+  checkReceivers(project.notify ?? {});
 }

@@ -1,11 +1,13 @@
 import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
+import type { Notification } from '../lambda/model/notification.ts';
 import type { Telemetry } from '../lambda/runtime/telemetry.ts';
 import { createCaller, type TestCaller } from './caller.ts';
-import { type DeploymentOptions, deployLocally } from './deployment.ts';
+import { type DeploymentOptions, deployLocally, LOCAL_TABLE } from './deployment.ts';
 import { type Engine, openEngine } from './dynamodb/engine.ts';
 import { connectionReset, inProcess } from './dynamodb/request-handler.ts';
 import type { Functions } from './functions.ts';
 import { checkIdentity, type LocalIdentity } from './issuer.ts';
+import { memoryObjects } from './objects.ts';
 import type { Project } from './project.ts';
 
 /** A whole deployment for one test, in memory, with its clock and its network in the test's hands. */
@@ -16,6 +18,10 @@ export interface TestGate {
   db: DynamoDBDocumentClient;
   /** What the functions logged. A `tool_error` has its cause here. */
   logs: { level: 'info' | 'warn' | 'error'; message: string; [field: string]: unknown }[];
+  /** Every event so far, as a webhook's receiver would get it. `sweep` brings it up to date. */
+  events: Notification[];
+  /** The archive's objects, by key. */
+  archive: ReadonlyMap<string, string>;
   /** A caller whose token is always fresh, however far the clock has moved. */
   as(identity: LocalIdentity): TestCaller;
   /** An access token, for a client of your own. */
@@ -24,8 +30,10 @@ export interface TestGate {
   now(): number;
   /** Moves the clock forward. Windows, leases, approvals and retention all follow it. */
   advance(milliseconds: number): void;
-  /** Runs the sweeper once, and waits for all background work. It never runs by itself. */
+  /** Runs the sweeper once, waits for all background work, and sends the notifications that are due. It never runs by itself. */
   sweep(): Promise<void>;
+  /** Deletes and archives what is past its retention, as DynamoDB's TTL would in its own time. */
+  expire(): Promise<void>;
   /** Lets the next tool call run to its end, then cuts the connection instead of answering. */
   loseNextResponse(): void;
   /** Lets the next transaction commit, then loses DynamoDB's reply to it. */
@@ -39,16 +47,21 @@ export interface Internals
     Partial<Pick<Telemetry, 'measure'>> {
   /** Stands between the SDK and DynamoDB. */
   dynamodb?: Engine['call'];
+  follow?: Engine['follow'];
   /** Is handed the functions, to invoke them as the gateway never would. */
   deployed?(functions: Functions): void;
 }
 
 export async function openTestGate(project: Project, internals: Internals = {}): Promise<TestGate> {
-  const engine = internals.dynamodb ? { call: internals.dynamodb, close: async () => {} } : await openEngine({});
+  const engine = internals.dynamodb
+    ? { call: internals.dynamodb, follow: internals.follow, close: async () => {} }
+    : await openEngine({});
   const { contextFor, checks, measure = () => {}, deliver = (response) => response } = internals;
   const logs: TestGate['logs'] = [];
   const logAt = (level: 'info' | 'warn' | 'error') => (message: string, fields?: object) =>
     void logs.push({ ...fields, level, message });
+  const events: Notification[] = [];
+  const archive = new Map<string, string>();
   const toLose = { responses: 0, commitReplies: 0 };
   let offset = 0;
   const now = () => Date.now() + offset;
@@ -57,6 +70,11 @@ export async function openTestGate(project: Project, internals: Internals = {}):
     now,
     contextFor,
     checks,
+    stream: engine.follow && {
+      feed: engine.follow(LOCAL_TABLE),
+      archive: memoryObjects(archive),
+      bus: async (event) => void events.push(JSON.parse(JSON.stringify(event))),
+    },
     telemetry: { log: { info: logAt('info'), warn: logAt('warn'), error: logAt('error') }, measure },
     dynamodb: inProcess(async (action, input) => {
       const reply = await engine.call(action, input);
@@ -76,12 +94,14 @@ export async function openTestGate(project: Project, internals: Internals = {}):
     throw error;
   });
 
-  const { url, db, issuer, functions } = deployment;
+  const { url, db, issuer, functions, stream } = deployment;
   internals.deployed?.(functions);
   return {
     url,
     db,
     logs,
+    events,
+    archive,
     now,
     token: (identity) => issuer.token(identity),
     as(identity) {
@@ -91,7 +111,12 @@ export async function openTestGate(project: Project, internals: Internals = {}):
     advance(milliseconds) {
       offset += milliseconds;
     },
-    sweep: () => functions.sweep().then(functions.idle),
+    async sweep() {
+      await functions.sweep().then(functions.idle);
+      await stream?.read();
+      await Promise.all(stream?.senders.map((send) => send()) ?? []);
+    },
+    expire: async () => stream?.expire().then(stream.read),
     loseNextResponse: () => void toLose.responses++,
     loseNextCommitReply: () => void toLose.commitReplies++,
     close: () => deployment.close().then(() => engine.close()),

@@ -1,5 +1,6 @@
 import { render } from 'preact';
 import { useLoad } from './loading.ts';
+import { Brand } from './parts/icons.tsx';
 import { Loading } from './parts/states.tsx';
 import { linkedToken } from './session.ts';
 import { Shell } from './shell.tsx';
@@ -9,7 +10,12 @@ import { SignIn } from './views/sign-in.tsx';
 function Console() {
   const { data: viewer, error, busy, reload } = useLoad(findViewer);
   if (busy) return <Loading />;
-  if (!viewer) return <SignIn error={error} retry={reload} />;
+  if (!viewer)
+    return (
+      <SignIn title="Sign in to the console" error={error} retry={reload}>
+        <Brand />
+      </SignIn>
+    );
   return (
     <ViewerContext.Provider value={viewer}>
       <Shell />

@@ -26,8 +26,14 @@ export type QueueName = keyof typeof QUEUES;
 export type Queues = Record<QueueName, QueuePage>;
 export const QUEUE_NAMES = Object.keys(QUEUES) as QueueName[];
 
-export const readQueue = (name: QueueName, { oversees }: Viewer, paging: Query) =>
-  api.queue({ all: oversees, ...QUEUES[name].query, ...paging });
+/** An approver's queue holds what waits for their own yes, unless `more` says otherwise. */
+export const readQueue = (name: QueueName, { oversees, approves }: Viewer, more: Query) =>
+  api.queue({
+    all: oversees,
+    ...QUEUES[name].query,
+    ...(name === 'approvals' && approves && { decidable: true }),
+    ...more,
+  });
 
 /** Each queue's count, and its five most urgent operations. */
 export async function loadQueues(viewer: Viewer): Promise<Queues> {

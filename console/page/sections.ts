@@ -2,13 +2,17 @@ import type { ComponentType } from 'preact';
 import type { Filters } from './address.ts';
 import type { IconName } from './parts/icons.tsx';
 import { SessionEnded } from './parts/session-ended.tsx';
-import type { Viewer } from './viewer.ts';
+import { StopBanner } from './parts/stop-banner.tsx';
+import { governs, type Viewer } from './viewer.ts';
+import { Limits } from './views/limits.tsx';
 import { OperationPage } from './views/operation.tsx';
 import { Operations } from './views/operations.tsx';
 import { Overview } from './views/overview.tsx';
+import { Policy } from './views/policy.tsx';
 import { Approvals, Review } from './views/queue.tsx';
 import { RunPage } from './views/run.tsx';
 import { Runs } from './views/runs.tsx';
+import { Stops } from './views/stops.tsx';
 import { ToolPage, Tools } from './views/tools.tsx';
 
 export interface Section {
@@ -30,7 +34,10 @@ export const SECTIONS: Section[] = [
   { name: 'operations', label: 'Operations', List: Operations, One: OperationPage },
   { name: 'runs', label: 'Runs', List: Runs, One: RunPage },
   { name: 'tools', label: 'Tools', List: Tools, One: ToolPage },
+  { name: 'stops', label: 'Stops', List: Stops, shownTo: governs },
+  { name: 'policy', label: 'Policy', List: Policy, shownTo: governs },
+  { name: 'limits', label: 'Limits', List: Limits, shownTo: ({ hasRules }) => hasRules },
 ];
 
 /** These stand above every view, and show nothing until they have something to say. */
-export const BANNERS: ComponentType[] = [SessionEnded];
+export const BANNERS: ComponentType[] = [SessionEnded, StopBanner];

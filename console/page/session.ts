@@ -1,8 +1,10 @@
 import { UserManager, WebStorageStateStore } from 'oidc-client-ts';
 import type { ConsoleSignIn } from '../../lambda/entry/console/sign-in.ts';
 
+const [, base, PAGE] = /^(.*)\/(console|confirm)\/?$/.exec(location.pathname) ?? [];
+
 /** The API is wherever the page is, behind any stage or base path. */
-export const API_URL = location.origin + location.pathname.replace(/\/console\/?$/, '');
+export const API_URL = location.origin + base;
 
 /** Tokens are kept in session storage, so they end with the tab. */
 export interface Session {
@@ -15,7 +17,7 @@ export interface Session {
   redirect?(): Promise<void>;
 }
 
-const TOKEN = 'oncegate.token';
+const TOKEN = PAGE === 'console' ? 'oncegate.token' : 'oncegate.confirm-token';
 const SIGNED_OUT = 'oncegate.signed-out';
 
 export const linkedToken = () => new URLSearchParams(location.hash.slice(1)).get('token');
@@ -29,7 +31,7 @@ const tokenSession: Session = {
   async arrive() {
     const token = linkedToken();
     if (token === null) return;
-    showAddress();
+    showAddress(location.hash.replace(/[#&]token=.*/, ''));
     keepToken(token);
   },
   token: async () => sessionStorage.getItem(TOKEN) ?? undefined,
@@ -44,7 +46,7 @@ function providerSession({ authority, clientId, scopes, audience }: ConsoleSignI
   const manager = new UserManager({
     authority,
     client_id: clientId,
-    redirect_uri: `${API_URL}/console`,
+    redirect_uri: `${API_URL}/${PAGE}`,
     scope: [...new Set(['openid', ...scopes])].join(' '),
     extraQueryParams: audience ? { audience } : {},
     stateStore: store,
@@ -96,9 +98,9 @@ const signIn: ConsoleSignIn | null = JSON.parse(decodeURIComponent(document.body
 
 export const session = signIn ? providerSession(signIn) : tokenSession;
 
-export function signOut(): void {
+export function signOut(hash?: string): void {
   sessionStorage.clear();
   sessionStorage.setItem(SIGNED_OUT, 'true');
-  showAddress();
+  showAddress(hash);
   location.reload();
 }

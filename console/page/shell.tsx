@@ -8,9 +8,11 @@ import { countOf, loadQueues, QUEUE_NAMES, type Queues, QueuesContext } from './
 import { useScrollPosition } from './scroll.ts';
 import { BANNERS, SECTIONS, type Section } from './sections.ts';
 import { signOut } from './session.ts';
-import { useViewer } from './viewer.ts';
+import { StopsContext } from './stops.ts';
+import { api, governs, useViewer } from './viewer.ts';
 
 const QUEUES_MS = 30_000;
+const STOPS_MS = 10_000;
 
 function View({ section, id, filters }: { section?: Section; id: string; filters: Filters }) {
   if (section) return id && section.One ? <section.One id={id} /> : <section.List filters={filters} />;
@@ -52,7 +54,7 @@ function Account() {
         <strong title={visible(name)}>{visible(name)}</strong>
         <small>{powers || 'Own operations only'}</small>
       </div>
-      <button type="button" onClick={signOut}>
+      <button type="button" onClick={() => signOut()}>
         Sign out
       </button>
     </div>
@@ -65,6 +67,8 @@ export function Shell() {
   const section = SECTIONS.find(({ name }) => name === (view || 'overview'));
   const queues = useLoad(() => loadQueues(viewer));
   useEvery(QUEUES_MS, queues.reload);
+  const stops = useLoad(async () => (governs(viewer) ? api.client.listStops() : []));
+  useEvery(STOPS_MS, stops.reload);
   useScrollPosition(visit);
 
   // A new view takes the focus, as a new page would.
@@ -89,12 +93,14 @@ export function Shell() {
       </header>
       <main ref={main} tabIndex={-1}>
         <QueuesContext.Provider value={queues}>
-          {BANNERS.map((Banner, index) => (
-            <Banner key={index} />
-          ))}
-          <VisitContext.Provider key={visit} value={visit}>
-            <View section={section} id={id} filters={filters} />
-          </VisitContext.Provider>
+          <StopsContext.Provider value={stops}>
+            {BANNERS.map((Banner, index) => (
+              <Banner key={index} />
+            ))}
+            <VisitContext.Provider key={visit} value={visit}>
+              <View section={section} id={id} filters={filters} />
+            </VisitContext.Provider>
+          </StopsContext.Provider>
         </QueuesContext.Provider>
       </main>
     </div>

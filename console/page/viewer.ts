@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { APPROVE_SCOPE, OPERATE_SCOPE, oversees, type Scope } from '../../lambda/model/scope.ts';
-import { createApi } from '../api.ts';
+import { createApi, problemOf } from '../api.ts';
 import { API_URL, session } from './session.ts';
 
 const refusals = new EventTarget();
@@ -36,7 +36,11 @@ export interface Viewer extends Scope {
   oversees: boolean;
   approves: boolean;
   operates: boolean;
+  /** Whether the deployment has stops, policies and limits. */
+  hasRules: boolean;
 }
+
+export const governs = ({ hasRules, operates }: Viewer) => hasRules && operates;
 
 export const ViewerContext = createContext<Viewer | undefined>(undefined);
 
@@ -50,9 +54,13 @@ export function useViewer(): Viewer {
 export async function findViewer(): Promise<Viewer | undefined> {
   await session.arrive();
   if (!(await session.token())) return undefined;
-  const scope = await api.get<Scope>('/me', 'userId');
+  const [scope, hasRules] = await Promise.all([
+    api.get<Scope>('/me', 'userId'),
+    api.client.limits().then(Boolean, (error: unknown) => problemOf(error)?.code !== 'not_found'),
+  ]);
   return {
     ...scope,
+    hasRules,
     name: (await session.name()) ?? scope.userId,
     oversees: oversees(scope),
     approves: scope.oauthScopes.includes(APPROVE_SCOPE),

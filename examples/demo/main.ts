@@ -18,7 +18,8 @@ async function model(tool: string, args: object, check: () => string | Promise<s
   return answer;
 }
 
-const lookUp = ({ operationId }: Answer, check: () => string) => model('get_operation', { operationId }, check);
+const lookUp = ({ operationId }: Answer, check: () => string | Promise<string>) =>
+  model('get_operation', { operationId }, check);
 
 try {
   row(' ', "The model's calls (>) and what it was told (<), as user 7", 'What really happened');
@@ -43,6 +44,18 @@ try {
   await approve();
   row('*', 'A manager approves it, and clicks twice.');
   await lookUp(refund, truth.refunds);
+
+  heading('A confirmation');
+  const rules = [{ name: 'are-you-sure', tools: ['cancel_order'], confirm: true }];
+  await clientFor('operator', ['oncegate:operate']).putPolicy({ version: 0, rules });
+  row('*', 'An operator adds a rule: users confirm their cancellations.');
+  const cancellation = await model('cancel_order', { orderId: 44 }, () => truth.order(44));
+  if (cancellation.status !== 'awaiting_approval') throw new Error(cancellation.message);
+  await clientFor('7', ['oncegate:confirm']).approve(cancellation.operationId, {
+    digest: cancellation.approval.digest,
+  });
+  row('*', 'The user opens the link, signs in and confirms.');
+  await lookUp(cancellation, () => truth.order(44));
 
   heading('A hung provider');
   sns.fault({ type: 'hang', applied: true });

@@ -1,3 +1,5 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { ConditionalCheckFailedException } from '@aws-sdk/client-dynamodb';
 import { PutCommand } from '@aws-sdk/lib-dynamodb';
 import type { Project } from 'oncegate/testing';
@@ -26,6 +28,7 @@ export default {
     useReportingDatabase(embeddedReporting.as('shop_reporting'));
     const stripe = await startStripeStandIn({ dataDir, now });
     const sns = await startSnsStandIn({ dataDir, now });
+    if (dataDir) await writeFile(join(dataDir, 'stand-ins.json'), JSON.stringify({ stripe: stripe.url, sns: sns.url }));
     return {
       env: {
         STRIPE_URL: stripe.url,

@@ -8,7 +8,8 @@ import type { Rule } from '../../lambda/model/rule.ts';
 import type { ResolvedSettings } from '../../lambda/runtime/settings.ts';
 
 /** The functions that hold no tool's code. Each has a module of this name in infra/entries. */
-export type SharedFunction = 'authorizer' | 'status' | 'control' | 'mcp' | 'console' | 'sweeper' | 'archive' | 'events';
+export type SharedFunction =
+  'authorizer' | 'status' | 'control' | 'mcp' | 'console' | 'confirm' | 'sweeper' | 'archive' | 'events' | 'notifier';
 
 export interface BundleRequest {
   /** The path of the module that exports the tools. */

@@ -50,12 +50,18 @@ function choose(
   return [...tools].filter(([, { name }]) => (only ? name === only : !exclude.includes(name)));
 }
 
-async function sharedEntry(name: SharedFunction, catalog: CatalogEntry[], rules?: Rule[]): Promise<string> {
+async function sharedEntry(
+  name: SharedFunction,
+  { shared }: BundleRequest,
+  catalog: CatalogEntry[],
+  rules?: Rule[],
+): Promise<string> {
+  if (name === 'events' && shared.includes('notifier')) return entry('events-with-queues');
   if (rules && name === 'control') return entry('control-with-rules', embedded(catalog), '', rules);
   if (rules && name === 'mcp') return entry(name, embedded(catalog), '', rules);
-  if (name === 'console') {
+  if (name === 'console' || name === 'confirm') {
     const { buildConsoleAssets } = await import('../../console/assets.ts');
-    return entry(name, embedded(buildConsoleAssets()));
+    return entry('console', embedded(buildConsoleAssets(name)));
   }
   return entry(name, ['control', 'mcp', 'sweeper'].includes(name) ? embedded(catalog) : '');
 }
@@ -71,7 +77,7 @@ async function bundle(request: BundleRequest): Promise<BundleAnswer> {
     const imports = `import { ${quote(exportName)} as tool } from ${quote(request.tools)};`;
     entries[`tools/${tool.name}`] = entry(tool.entry.background ? 'background-tool' : 'tool', 'tool', imports, rules);
   }
-  for (const name of request.shared) entries[name] = await sharedEntry(name, catalog, rules);
+  for (const name of request.shared) entries[name] = await sharedEntry(name, request, catalog, rules);
   await compile(entries, request.outDir, { toolsModule: request.tools, forLambda: true });
   return { catalog };
 }

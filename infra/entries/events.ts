@@ -1,13 +1,15 @@
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
-import { createEventsHandler } from '../../lambda/entry/stream/events-handler.ts';
+import { eventBus } from '../../lambda/entry/stream/event-bus.ts';
+import { createEventsHandler, type Outlet } from '../../lambda/entry/stream/events-handler.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
 import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
 
-export default () => {
+export default (queues: Outlet[] = []) => {
   const service = required('ONCEGATE_SERVICE');
+  const bus = eventBus(new EventBridgeClient(STREAM_CLIENT), required('ONCEGATE_EVENT_BUS'));
   return createEventsHandler(
-    { client: new EventBridgeClient(STREAM_CLIENT), bus: required('ONCEGATE_EVENT_BUS'), service },
+    { service, pages: JSON.parse(required('ONCEGATE_PAGES')), outlets: [bus, ...queues] },
     powertoolsTelemetry(service),
   );
 };

@@ -14,19 +14,30 @@ const NO_PHONE = '+12025550100';
 /** Where the MCP Inspector waits for a sign-in. */
 const INSPECTOR = 'http://localhost:6274/oauth/callback';
 
-/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, and a `databaseSecretArn` for `execute_sql`. */
+function notifySecret(scope: Construct): Secret {
+  const secret = new Secret(scope, 'NotifySecret', {
+    description: 'Replace this value with whsec_ and 32 bytes in base64.',
+  });
+  acknowledge(secret, 'SMG4', 'The receiver holds it too, so it cannot be rotated from this side alone.');
+  new CfnOutput(scope, 'NotifySecretArn', { value: secret.secretArn });
+  return secret;
+}
+
+/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, a `notifyUrl`, and a `databaseSecretArn` for `execute_sql`. */
 export class ShopStack extends Stack {
   constructor(scope: Construct, id: string) {
     super(scope, id);
     const { orders, tickets, coupons, notes } = createShopTables(this);
-    const consoleUrl = Lazy.string({ produce: (): string => `${gate.url}/console` });
-    const { issuer, signIn } = createUsers(this, consoleUrl, this.node.tryGetContext('mcpCallbackUrl') ?? INSPECTOR);
+    const url = Lazy.string({ produce: (): string => gate.url });
+    const users = createUsers(this, url, this.node.tryGetContext('mcpCallbackUrl') ?? INSPECTOR);
 
     const stripeKey = new Secret(this, 'StripeKey', { description: 'Replace this value with a Stripe secret key.' });
     acknowledge(stripeKey, 'SMG4', "Stripe's keys are rolled in its dashboard, which Secrets Manager cannot do.");
 
     const databaseArn: string | undefined = this.node.tryGetContext('databaseSecretArn');
     const database = databaseArn && Secret.fromSecretCompleteArn(this, 'Database', databaseArn);
+
+    const notifyUrl: string | undefined = this.node.tryGetContext('notifyUrl');
 
     // A phone number has no ARN, so the way to allow SMS alone is to allow everything that is not a topic or an app.
     const smsOnly = new PolicyStatement({
@@ -36,9 +47,9 @@ export class ShopStack extends Stack {
 
     const gate = new Oncegate(this, 'Gate', {
       tools: fileURLToPath(new URL('../../examples/shop/tools/index.ts', import.meta.url)),
-      issuer,
+      ...users,
       rules: [],
-      console: { signIn },
+      notify: notifyUrl ? { hook: { url: notifyUrl, secret: notifySecret(this) } } : {},
       mcp: { scopes: ['openid'] },
       exclude: database ? [] : ['execute_sql'],
       toolOptions: {

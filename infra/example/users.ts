@@ -52,8 +52,8 @@ function createPool(scope: Construct): UserPool {
   return pool;
 }
 
-/** The shop's Cognito pool, with one client for agents and one for the console. */
-export function createUsers(scope: Construct, consoleUrl: string, mcpCallbackUrl: string) {
+/** The shop's Cognito pool, with one client for agents, one for the console and one for the confirmation page. */
+export function createUsers(scope: Construct, url: string, mcpCallbackUrl: string) {
   const { region, stackId } = Stack.of(scope);
   const pool = createPool(scope);
   // The prefix must be unique in the region, as the last part of a stack's id is.
@@ -75,13 +75,16 @@ export function createUsers(scope: Construct, consoleUrl: string, mcpCallbackUrl
     authFlows: { userSrp: true, adminUserPassword: true },
     oAuth: { flows: { authorizationCodeGrant: true }, scopes: [OAuthScope.OPENID], callbackUrls: [mcpCallbackUrl] },
   });
-  const consoleClient = pool.addClient('Console', {
-    ...client,
-    authFlows: { userSrp: true },
-    oAuth: { flows: { authorizationCodeGrant: true }, scopes: [OAuthScope.OPENID], callbackUrls: [consoleUrl] },
-  });
+  const pageClient = (id: string, path: string) =>
+    pool.addClient(id, {
+      ...client,
+      authFlows: { userSrp: true },
+      oAuth: { flows: { authorizationCodeGrant: true }, scopes: [OAuthScope.OPENID], callbackUrls: [url + path] },
+    });
+  const consoleClient = pageClient('Console', '/console');
+  const confirmClient = pageClient('Confirm', '/confirm');
   // Managed login serves no page to a client that has no style.
-  for (const { node, userPoolClientId } of [consoleClient, agentClient]) {
+  for (const { node, userPoolClientId } of [consoleClient, confirmClient, agentClient]) {
     new CfnManagedLoginBranding(scope, `${node.id}Login`, {
       userPoolId: pool.userPoolId,
       clientId: userPoolClientId,
@@ -93,7 +96,8 @@ export function createUsers(scope: Construct, consoleUrl: string, mcpCallbackUrl
   const issuer = issuers.cognito({
     region,
     userPoolId: pool.userPoolId,
-    clients: [agentClient.userPoolClientId, consoleClient.userPoolClientId],
+    clients: [agentClient.userPoolClientId, consoleClient.userPoolClientId, confirmClient.userPoolClientId],
+    confirm: { clients: [confirmClient.userPoolClientId] },
     user: 'custom:user',
     approve: { client: consoleClient.userPoolClientId, role: 'approvers' },
     operate: { client: consoleClient.userPoolClientId, role: 'operators' },
@@ -106,5 +110,5 @@ export function createUsers(scope: Construct, consoleUrl: string, mcpCallbackUrl
     scopes: ['openid'],
     origins: [domain.baseUrl()],
   };
-  return { issuer, signIn };
+  return { issuer, console: { signIn }, confirm: { signIn: { ...signIn, clientId: confirmClient.userPoolClientId } } };
 }

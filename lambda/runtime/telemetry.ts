@@ -23,6 +23,7 @@ const METRIC_UNITS = {
   UnreadableRecords: 'Count',
   SweepFailures: 'Count',
   StreamFailures: 'Count',
+  NotificationFailures: 'Count',
 } as const;
 
 export type MetricName = keyof typeof METRIC_UNITS;

@@ -28,6 +28,7 @@ program
   .addOption(portOption(8787))
   .addOption(dataOption())
   .option('--dynamodb <url>', 'use another local DynamoDB engine')
+  .option('--notify <url>', 'send notifications there, signed with ONCEGATE_NOTIFY_SECRET')
   .option('--no-reload', 'do not restart when a file changes')
   .action(async (options) => {
     if (options.reload) await (await import('./reload.ts')).serveWithReload(options.project);

@@ -1,15 +1,18 @@
+import { type Feed, FeedRows } from './feed.ts';
 import { read } from './reads.ts';
 import { isRefusal, refusal } from './refusal.ts';
 import { RequestTokens } from './request-tokens.ts';
 import { openStorage } from './storage.ts';
 import { Tables } from './tables.ts';
 import { transactGet, transactWrite } from './transactions.ts';
-import { write } from './writes.ts';
+import { expire, write } from './writes.ts';
 
 /** DynamoDB's JSON protocol without a socket. For development and tests only. */
 export type Engine = {
   /** Answers an action such as `PutItem`. Errors come back as DynamoDB sends them, in the status and body. */
   call(action: string, input: unknown): Promise<{ status: number; body: unknown }>;
+  /** Records a table's changes from now on. */
+  follow(table: string): Feed;
   /** Finishes the calls already made, then releases the data folder. */
   close(): Promise<void>;
 };
@@ -19,7 +22,8 @@ export async function openEngine({ dataDir }: { dataDir?: string } = {}): Promis
   const storage = await openStorage(dataDir);
   const tables = await Tables.open(storage);
   const tokens = await RequestTokens.open(storage);
-  const database = { storage, tables };
+  const feed = await FeedRows.open(storage);
+  const database = { storage, tables, feed };
 
   function dispatch(action: string, input: unknown): unknown {
     if (typeof input !== 'object' || input === null || Array.isArray(input)) {
@@ -68,6 +72,18 @@ export async function openEngine({ dataDir }: { dataDir?: string } = {}): Promis
         .then((body) => ({ status: 200, body }), toReply);
       last = reply;
       return reply;
+    },
+    follow(table) {
+      feed.table = table;
+      return {
+        read: feed.read,
+        drop: feed.drop,
+        expire(attribute, now) {
+          const done = last.then(() => expire(database, tables.get(table), attribute, now));
+          last = done.catch(() => {});
+          return done;
+        },
+      };
     },
     close: () => last.then(() => storage.close()),
   };

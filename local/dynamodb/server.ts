@@ -13,7 +13,7 @@ export async function startDynamoDb({
 }: {
   port?: number;
   dataDir?: string;
-} = {}): Promise<Listening> {
+} = {}): Promise<Listening & Pick<Engine, 'follow'>> {
   const engine = await openEngine({ dataDir });
   const server = createServer(async (request, response) => {
     const { status, body } = await answer(engine, request);
@@ -26,7 +26,7 @@ export async function startDynamoDb({
 
   try {
     const { url, close } = await listen(server, port);
-    return { url, close: () => close().then(engine.close) };
+    return { url, follow: engine.follow, close: () => close().then(engine.close) };
   } catch (error) {
     await engine.close();
     throw error;

@@ -1,6 +1,7 @@
 import type { Callback, Table } from 'dynalite/db/index.js';
 import * as z from 'zod';
 import { noLock, run, validate } from './actions.ts';
+import type { FeedRows } from './feed.ts';
 import { parseRequest, refusal } from './refusal.ts';
 import { type Storage, within } from './storage.ts';
 
@@ -78,7 +79,7 @@ export class Tables {
     return { TableDescription: { ...table, TableStatus: 'DELETING' } };
   }
 
-  /** Records the setting. Expired items are never deleted, as DynamoDB may also leave them for days. */
+  /** Records the setting. Expired items stay until the feed is asked to expire them, as DynamoDB may leave them for days. */
   async updateTimeToLive(input: object) {
     const { TableName, TimeToLiveSpecification } = parseRequest(TimeToLiveRequest, input);
     const { Enabled, AttributeName } = TimeToLiveSpecification;
@@ -104,4 +105,4 @@ export class Tables {
 }
 
 /** The items and their tables, which is all that a read or a write needs. */
-export type Database = { storage: Storage; tables: Tables };
+export type Database = { storage: Storage; tables: Tables; feed: FeedRows };

@@ -46,7 +46,9 @@ export async function transactWrite(database: Database, tokens: RequestTokens, i
   checkTotalSize(touched.map(({ after }) => after));
   if (staged.some(({ refused }) => refused)) throw cancellation(staged);
 
-  const writes = touched.filter((_, position) => !TransactItems[position]?.ConditionCheck).flatMap(toWrites);
+  const writes = touched
+    .filter((_, position) => !TransactItems[position]?.ConditionCheck)
+    .flatMap((change) => toWrites(database, change));
   await (use ? tokens.commit(use, writes) : database.storage.batch(writes));
   return {};
 }

@@ -1,12 +1,10 @@
 import db, { type Callback, type Item, type Table } from 'dynalite/db/index.js';
 import { noLock, type Request, run, validate } from './actions.ts';
+import type { Change } from './feed.ts';
 import { checkItem } from './limits.ts';
 import { failedCondition, isRefusal, type Refusal } from './refusal.ts';
-import type { Write } from './storage.ts';
+import { type Write, within } from './storage.ts';
 import { type Database, indexPrefix, itemPrefix } from './tables.ts';
-
-/** What a request would do to one item. */
-export type Change = { table: Table; key: string; before?: Item; after?: Item };
 
 /** A request that has been worked out but not stored. With `refused`, its changes only say which items it read. */
 export type Staged = { changes: Change[]; output?: object; refused?: Refusal };
@@ -15,7 +13,7 @@ export type Staged = { changes: Change[]; output?: object; refused?: Refusal };
 export async function write(database: Database, action: string, input: object): Promise<object | undefined> {
   const { changes, output, refused } = await stage(database, action, input);
   if (refused) throw refused;
-  await database.storage.batch(changes.flatMap(toWrites));
+  await database.storage.batch(changes.flatMap((change) => toWrites(database, change)));
   return output;
 }
 
@@ -34,8 +32,9 @@ export async function stage(database: Database, action: string, input: object): 
   }
 }
 
-/** The batch that stores a change and keeps every index in step with it. */
-export function toWrites({ table, key, before, after }: Change): Write[] {
+/** The batch that stores a change and keeps every index and the feed in step with it. */
+export function toWrites({ feed }: Database, change: Change, by?: object): Write[] {
+  const { table, key, before, after } = change;
   const indexes = [...(table.GlobalSecondaryIndexes ?? []), ...(table.LocalSecondaryIndexes ?? [])];
   const { puts, deletes } = db.getIndexActions(indexes, before, after, table);
   // dynalite tells rows with equal index keys apart by a 24-bit hash, and loses those that collide.
@@ -45,7 +44,19 @@ export function toWrites({ table, key, before, after }: Change): Write[] {
     after ? { type: 'put', key: itemKey, value: after } : { type: 'del', key: itemKey },
     ...deletes.map((row): Write => ({ type: 'del', key: rowKey(row) })),
     ...puts.map((row): Write => ({ type: 'put', key: rowKey(row), value: row.item })),
+    ...feed.rowsFor(change, by),
   ];
+}
+
+export async function expire(database: Database, table: Table, attribute: string, now: number): Promise<void> {
+  const writes: Write[] = [];
+  for await (const value of database.storage.values(within(itemPrefix(table)))) {
+    const before = value as Item;
+    if (!(Number(before[attribute]?.N) * 1000 <= now)) continue;
+    const change = { table, key: db.createKey(before, table), before };
+    writes.push(...toWrites(database, change, { type: 'Service', principalId: 'dynamodb.amazonaws.com' }));
+  }
+  await database.storage.batch(writes);
 }
 
 const wantsOldItem = (input: { ReturnValuesOnConditionCheckFailure?: unknown }) =>

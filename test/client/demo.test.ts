@@ -23,8 +23,13 @@ test('the demo prints what the model was told beside what really happened', asyn
       ['refunds: 0 (0 cents)', 'refunds: 1 (1200 cents)'],
     ],
     [
+      'A confirmation',
+      expect.stringMatching(/op_3\) has not run.*confirm#op_3.*op_3\) succeeded/),
+      ["user 7's order 44: PAID", "user 7's order 44: CANCELLED"],
+    ],
+    [
       'A hung provider',
-      expect.stringMatching(/It is not known whether.*op_3\) is in progress.*op_3\) succeeded/),
+      expect.stringMatching(/It is not known whether.*op_4\) is in progress.*op_4\) succeeded/),
       ['texts sent: 1', 'texts sent: 1', 'texts sent: 1'],
     ],
   ]);

@@ -12,7 +12,7 @@ import { oncegateTools as openAiTools } from 'oncegate/openai-agents';
 
 // Each framework's real agent loop, on its own mock model. `calls` is one `[tool, args]` for each round.
 // `play` gives what the model was shown, `pause` stops before create_ticket and gives the saved state as text, and
-// `resume` goes on from that text alone.
+// `resume` goes on from that text alone. With `own`, the framework is left to the adapter's own pausing.
 
 const callId = () => `call_${crypto.randomUUID()}`;
 
@@ -43,17 +43,20 @@ const aiSdk = {
     };
   },
   play: (tools, calls) => aiSdk.turn(tools, calls, { prompt: 'Help' }),
-  async pause(tools, calls) {
+  async pause(tools, calls, own = false) {
     const { result } = await aiSdk.turn(tools, calls, {
       prompt: 'Help',
-      toolApproval: { create_ticket: 'user-approval' },
+      toolApproval: own ? undefined : { create_ticket: 'user-approval' },
     });
     const { approvalId } = result.content.find(({ type }) => type === 'tool-approval-request');
     const approval = { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] };
     return JSON.stringify([{ role: 'user', content: 'Help' }, ...result.responseMessages, approval]);
   },
-  resume: (tools, saved) =>
-    aiSdk.turn(tools, [], { messages: JSON.parse(saved), toolApproval: { create_ticket: 'user-approval' } }),
+  resume: (tools, saved, own = false) =>
+    aiSdk.turn(tools, [], {
+      messages: JSON.parse(saved),
+      toolApproval: own ? undefined : { create_ticket: 'user-approval' },
+    }),
 };
 
 const openAiAgents = {
@@ -72,9 +75,9 @@ const openAiAgents = {
     };
   },
   play: (tools, calls) => openAiAgents.turn(tools, calls, (agent) => [agent, 'Help']),
-  async pause(tools, calls) {
+  async pause(tools, calls, own = false) {
     const gated = tools.map((tool) => ({ ...tool, needsApproval: async () => tool.name === 'create_ticket' }));
-    const { result } = await openAiAgents.play(gated, calls);
+    const { result } = await openAiAgents.play(own ? tools : gated, calls);
     result.state.approve(result.interruptions[0]);
     return result.state.toString();
   },
@@ -84,31 +87,34 @@ const openAiAgents = {
 
 const langChain = {
   tools: langChainTools,
-  async turn(tools, calls, input, checkpointer = undefined) {
+  async turn(tools, calls, input, checkpointer = undefined, own = false) {
     const model = fakeModel();
     for (const [name, args] of calls) model.respondWithTools([{ name, args, id: callId() }]);
     model.respond(new AIMessage('Done.'));
-    const middleware = checkpointer ? [humanInTheLoopMiddleware({ interruptOn: { create_ticket: true } })] : [];
-    await createAgent({ model, tools, checkpointer, middleware }).invoke(input, { configurable: { thread_id: '1' } });
-    const { messages } = model.calls.at(-1);
+    const middleware = checkpointer && !own ? [humanInTheLoopMiddleware({ interruptOn: { create_ticket: true } })] : [];
+    const result = await createAgent({ model, tools, checkpointer, middleware }).invoke(input, {
+      configurable: { thread_id: '1' },
+    });
+    const { messages } = model.calls.at(-1) ?? { messages: [] };
     return {
+      result,
       told: messages.filter(({ type }) => type === 'tool').map(({ content }) => JSON.parse(content)),
       schemas: Object.fromEntries(tools.map(({ name, schema }) => [name, schema])),
     };
   },
-  play: (tools, calls, checkpointer = undefined) =>
-    langChain.turn(tools, calls, { messages: [{ role: 'user', content: 'Help' }] }, checkpointer),
-  async pause(tools, calls) {
+  play: (tools, calls, checkpointer = undefined, own = false) =>
+    langChain.turn(tools, calls, { messages: [{ role: 'user', content: 'Help' }] }, checkpointer, own),
+  async pause(tools, calls, own = false) {
     const saver = new MemorySaver();
-    await langChain.play(tools, calls, saver);
+    await langChain.play(tools, calls, saver, own);
     const asText = (_name, value) => (value instanceof Uint8Array ? { utf8: new TextDecoder().decode(value) } : value);
     return JSON.stringify({ storage: saver.storage, writes: saver.writes }, asText);
   },
-  resume(tools, saved) {
+  resume(tools, saved, own = false) {
     const asBytes = (_name, value) =>
       value?.utf8 === undefined ? (value ?? undefined) : new TextEncoder().encode(value.utf8);
     const saver = Object.assign(new MemorySaver(), JSON.parse(saved, asBytes));
-    return langChain.turn(tools, [], new Command({ resume: { decisions: [{ type: 'approve' }] } }), saver);
+    return langChain.turn(tools, [], new Command({ resume: { decisions: [{ type: 'approve' }] } }), saver, own);
   },
 };
 

@@ -16,7 +16,7 @@ test('100 racing calls with one key make one ticket, and all get it', async () =
 });
 
 test('a keyed write makes one DynamoDB request, and so does its replay', async () => {
-  const gate = await startShop();
+  const gate = await startShop({ rules: undefined });
   for (const replayed of [false, true]) {
     gate.network.requests.length = 0;
     expect((await gate.customer.call('create_ticket', TICKET, { key: 'k' })).body.replayed).toBe(replayed);

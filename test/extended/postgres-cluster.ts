@@ -14,8 +14,8 @@ function binaries() {
   return newest ? join(DEBIAN, newest, 'bin') : execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim();
 }
 
-/** PostgreSQL cannot listen on port 0, so one is borrowed first. */
-async function freePort() {
+/** A database cannot listen on port 0, so one is borrowed first. */
+export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();

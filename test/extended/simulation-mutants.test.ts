@@ -104,14 +104,14 @@ const MUTANTS = [
   },
   {
     guard: "the check of the approver's digest",
-    file: 'lambda/engine/decide.ts',
+    file: 'lambda/engine/approve.ts',
     remove: /if \(digest !== approval\.digest\) throw wrongDigest\(current\);/,
     finding: /G7: .* without an approver's approval/,
   },
   {
     guard: "the approval's stated lifetime",
     file: 'lambda/engine/start.ts',
-    remove: /policy\.expiresInSeconds \?\? /,
+    remove: /policy\?\.expiresInSeconds \?\? /,
     finding: /G7: .* for longer than its tool allows/,
   },
   {
@@ -120,6 +120,51 @@ const MUTANTS = [
     remove: /(?<=\n {4}dueAt: )heldUntil(?=,)/,
     instead: 'undefined',
     finding: /stuck: op_\w+ is still processing/,
+  },
+  {
+    guard: 'the five seconds for which rules are kept',
+    file: 'lambda/engine/rules/rulebook.ts',
+    remove: / \|\| now\(\) - known\.askedAt >= FRESH_MS/,
+    finding: /G11: /,
+  },
+  {
+    guard: 'the checkpoint before a later send',
+    file: 'lambda/engine/checkpoint.ts',
+    remove: /'problem' in \(await checkpoint\(invocation, tool, question\)\)/,
+    instead: '!question',
+    finding: /G11: op_\w+ was sent/,
+  },
+  {
+    guard: "a counter's condition",
+    file: 'lambda/engine/rules/limits.ts',
+    remove: /rule\.observe \? undefined : left - amount/,
+    instead: 'undefined',
+    finding: /G12: op_\w+ made \d+ in a window/,
+  },
+  {
+    guard: "the return of a failure's share",
+    file: 'lambda/model/operation.ts',
+    remove: /\(ends && previous\.shares\) \|\| /,
+    finding: /G12: .* refused though the limit had room/,
+  },
+  {
+    guard: 'the rule that approvers are different people',
+    file: 'lambda/model/approval.ts',
+    remove: / && !hasSaid\('approver'\)/,
+    finding: /G13: .* two different people/,
+  },
+  {
+    guard: 'the rule that only the requester confirms',
+    file: 'lambda/model/approval.ts',
+    remove: /!own \|\| !by\.oauthScopes\.includes\(CONFIRM_SCOPE\)/,
+    instead: 'false',
+    finding: /G13: .* without its requester's confirmation/,
+  },
+  {
+    guard: 'the growth of needs under a new policy',
+    file: 'lambda/engine/approve.ts',
+    remove: /, \.\.\.passed\.needs/,
+    finding: /G13: /,
   },
 ];
 

@@ -42,7 +42,9 @@ test('format 1 is still all that is written for work that uses nothing newer, an
   for (const tool of ['approved', 'blind', 'slow']) await gate.customer.call(tool, {}, { run });
 
   const formats = (items) => new Set(items.map(({ kind, v }) => `${kind} ${v}`));
-  expect(formats(await gate.rows('oncegate'))).toEqual(formats(fixture.items.map((item) => unmarshall(item))));
+  // Release 0.1 never meets a wait, which has a key of its own and is in no index.
+  const met = (await gate.rows('oncegate')).filter(({ kind }) => kind !== 'wait');
+  expect(formats(met)).toEqual(formats(fixture.items.map((item) => unmarshall(item))));
 });
 
 test('an operation in each status can be read and listed', async () => {

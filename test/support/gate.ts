@@ -28,6 +28,7 @@ export async function startGate(project, { redeploys = undefined, deliver = unde
   const gate = await openTestGate(project, {
     deployed: (functions) => Object.assign(deployed, functions),
     dynamodb: network.call,
+    follow: engine.follow,
     deliver,
     checks,
     measure: (values) => metrics.push(values),

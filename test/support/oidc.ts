@@ -13,7 +13,7 @@ import { listen } from '../../local/listen.ts';
 
 const AUDIENCE = 'urn:oncegate:api';
 const CLIENT = 'page';
-const SCOPES = ['oncegate:approve', 'oncegate:operate'];
+const SCOPES = ['oncegate:approve', 'oncegate:operate', 'oncegate:confirm'];
 // The library's own pages load a font from the internet.
 const LOGIN = '<!doctype html><form method="post"><label>Account <input name="user"></label><button>Continue</button>';
 
@@ -38,7 +38,13 @@ export async function startOidc({ redirectUris, people }) {
     clientId: CLIENT,
     scopes: SCOPES,
     tokenSeconds: 3_600,
-    config: issuers.custom({ issuer: url, jwksUrl: `${url}/jwks`, audiences: [AUDIENCE], tenant: 'tenant' }),
+    config: issuers.custom({
+      issuer: url,
+      jwksUrl: `${url}/jwks`,
+      audiences: [AUDIENCE],
+      tenant: 'tenant',
+      confirm: { clients: [CLIENT], scope: 'oncegate:confirm' },
+    }),
   };
   const provider = new Provider(url, {
     clients: [{ client_id: CLIENT, redirect_uris: redirectUris, token_endpoint_auth_method: 'none' }],
@@ -86,15 +92,18 @@ export async function signInAs(page, { user }) {
 /** A second way in to a gate's functions, whose authorizer and console trust only such a server. */
 export async function behindOidc(gate, project, { assets, people }) {
   const { server, url } = await openServer();
-  const provider = await startOidc({ redirectUris: [`${url}/console`], people });
+  const provider = await startOidc({ redirectUris: [`${url}/${assets.page}`], people });
   const signIn = { authority: provider.issuer, clientId: provider.clientId, scopes: provider.scopes };
   const page = createConsoleHandler({ assets, signIn });
   const shared = { now: gate.now, log: { info() {}, warn() {}, error() {} } };
   const gateway = createGateway({
     ...shared,
-    routes: routeTable([...collectTools(project.tools).values()].map(({ entry }) => entry)),
+    routes: routeTable(
+      [...collectTools(project.tools).values()].map(({ entry }) => entry),
+      { rules: true },
+    ),
     authorizer: createAuthorizer({ ...shared, issuer: provider.config }),
-    invoke: (target, event) => (target === 'console' ? page(event, {}) : gate.invoke(target, event)),
+    invoke: (target, event) => (target === assets.page ? page(event, {}) : gate.invoke(target, event)),
   });
   server.on('request', async (request, response) => {
     writeResponse(response, await gateway(await readRequest(request, url)));

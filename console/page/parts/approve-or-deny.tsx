@@ -2,7 +2,8 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Checked } from '../checked.ts';
 import type { Attempt } from '../deciding.ts';
 import { useDraft } from '../kept.ts';
-import { api, useViewer } from '../viewer.ts';
+import { api } from '../viewer.ts';
+import { Needs } from './needs.tsx';
 import { Changes } from './preview.tsx';
 import { Notice } from './states.tsx';
 import { useNow } from './values.tsx';
@@ -14,8 +15,8 @@ interface Props {
   decide(attempt: Attempt): void;
 }
 
-export function ApproveOrDeny({ operation: { operationId: id = '', check }, approval, decide }: Props) {
-  const { approves } = useViewer();
+export function ApproveOrDeny({ operation, approval, decide }: Props) {
+  const { operationId: id = '', check, viewer } = operation;
   const [{ reason }, change] = useDraft(`denial ${id}`, { reason: '' });
   const [denying, setDenying] = useState(reason !== '');
   const form = useRef<HTMLFormElement>(null);
@@ -42,7 +43,14 @@ export function ApproveOrDeny({ operation: { operationId: id = '', check }, appr
       <p>If it is still wanted, the requester must ask again once this one is denied, withdrawn or expired.</p>
     </Notice>
   );
-  if (!approves) return outdated || <p class="decision muted">It is waiting for an approver.</p>;
+  if (!viewer?.deny)
+    return (
+      outdated || (
+        <div class="decision">
+          <Needs operation={operation} />
+        </div>
+      )
+    );
 
   const note = reason.trim() || undefined;
   return (
@@ -55,7 +63,7 @@ export function ApproveOrDeny({ operation: { operationId: id = '', check }, appr
         decide({ type: 'deny', note, send: () => api.deny(id, note) });
       }}
     >
-      {outdated}
+      {outdated || <Needs operation={operation} />}
       {/* In a text area Enter submits nothing, so pressing it twice on "Deny…" cannot deny. */}
       {denying && (
         <label>
@@ -81,7 +89,7 @@ export function ApproveOrDeny({ operation: { operationId: id = '', check }, appr
         </div>
       ) : (
         <div key="choosing" class="actions">
-          {!outdated && (
+          {!outdated && viewer.approve && (
             <button
               type="button"
               class="primary"

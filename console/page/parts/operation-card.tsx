@@ -6,7 +6,7 @@ import { type Attempt, useDeciding } from '../deciding.ts';
 import { ApproveOrDeny } from './approve-or-deny.tsx';
 import { History } from './history.tsx';
 import { Values } from './preview.tsx';
-import { Resolve } from './resolve.tsx';
+import { EndUnsent, Resolve } from './resolve.tsx';
 import { Result } from './result.tsx';
 import { DECISIONS, Standing, Unsettled } from './standing.tsx';
 import { ITEM, Notice } from './states.tsx';
@@ -116,6 +116,7 @@ export function OperationCard({ operation, onChange, full }: Props) {
       {attempt && <Unsettled attempt={attempt} fate={fate} error={error} />}
       {open && approval && <ApproveOrDeny operation={operation} approval={approval} decide={decide} />}
       {open && status === 'needs_review' && <Resolve id={id} decide={decide} />}
+      {open && full && status === 'processing' && operation.unsent && <EndUnsent id={id} decide={decide} />}
     </article>
   );
 }

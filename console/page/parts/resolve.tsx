@@ -90,3 +90,35 @@ export function Resolve({ id, decide }: { id: string; decide(attempt: Attempt): 
     </form>
   );
 }
+
+/** For started work that no provider has seen, such as what a stop holds. */
+export function EndUnsent({ id, decide }: { id: string; decide(attempt: Attempt): void }) {
+  const [draft, change] = useDraft(`ending ${id}`, { note: '' });
+  if (!useViewer().operates) return null;
+  const note = draft.note.trim();
+  return (
+    <form
+      class="decision"
+      onSubmit={(event) => {
+        event.preventDefault();
+        decide({ type: 'resolve', note, found: 'failed', send: () => api.resolve(id, { status: 'failed', note }) });
+      }}
+    >
+      <label>
+        Nothing has been sent yet. To end it instead, say why
+        <textarea
+          required
+          maxLength={1000}
+          rows={2}
+          value={draft.note}
+          onInput={(event) => change({ note: event.currentTarget.value })}
+        />
+      </label>
+      <div class="actions">
+        <button type="submit" class="danger">
+          End it unsent
+        </button>
+      </div>
+    </form>
+  );
+}

@@ -1,4 +1,6 @@
+import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { link } from '../address.ts';
 import { checked } from '../checked.ts';
 import { newer } from '../deciding.ts';
 import { usePages } from '../loading.ts';
@@ -8,7 +10,13 @@ import { type QueueName, readQueue, useQueues } from '../queues.ts';
 import { useViewer } from '../viewer.ts';
 
 /** One of the queues, as cards. Once it shows any it never reloads by itself: a card must not move under a pointer. */
-export function Queue(props: { name: QueueName; title: string; about: string; none: string; whenFilled: string }) {
+export function Queue(props: {
+  name: QueueName;
+  title: string;
+  about: ComponentChildren;
+  none: string;
+  whenFilled: string;
+}) {
   const viewer = useViewer();
   const queues = useQueues();
   const pages = usePages(async (paging) => {
@@ -60,9 +68,14 @@ export const Approvals = () => (
     name="approvals"
     title="Approvals"
     about={
-      useViewer().approves
-        ? 'Nothing runs until you approve it. Your approval covers exactly what is shown. What expires first comes first.'
-        : 'Nothing here runs until an approver agrees. What expires first comes first.'
+      useViewer().approves ? (
+        <>
+          Nothing runs until you approve it. Your approval covers exactly what is shown. What expires first comes first.{' '}
+          <a href={link('operations', undefined, { status: 'awaiting_approval' })}>See what waits for others too</a>.
+        </>
+      ) : (
+        'Nothing here runs until an approver agrees. What expires first comes first.'
+      )
     }
     none="Nothing is waiting for approval"
     whenFilled="A call to a tool that needs approval waits here until someone decides."

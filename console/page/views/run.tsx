@@ -3,7 +3,7 @@ import type { showRun } from '../../../lambda/engine/run-lookup.ts';
 import type { Step } from '../../../lambda/model/step.ts';
 import { PROBLEMS } from '../../problem-text.ts';
 import { visible } from '../../visible.ts';
-import { duration } from '../../wording.ts';
+import { duration, WOULD_HAVE } from '../../wording.ts';
 import { usePages } from '../loading.ts';
 import { Await, Empty, Heading, ITEM, Paged } from '../parts/states.tsx';
 import { IdLink, Status, Time, toneOf } from '../parts/values.tsx';
@@ -55,6 +55,12 @@ function Summary({ run }: { run: RunView }) {
   );
 }
 
+function causeOf({ budget, rule, stopId, code }: Step): string | undefined {
+  if (budget) return `The run's budget of ${BUDGETS[budget].spent} was used up.`;
+  if (rule) return code === 'budget_exceeded' ? `The limit "${rule}" had no room.` : `The rule "${rule}" refused it.`;
+  return stopId && 'A stop held it.';
+}
+
 const Call = ({ step }: { step: Step }) => (
   <li class={toneOf(step.status)} {...ITEM}>
     <div class="line">
@@ -68,10 +74,14 @@ const Call = ({ step }: { step: Step }) => (
     {step.replayed && <p class="muted">Answered from the record. Nothing was done again.</p>}
     {step.code && (
       <p class="muted">
-        {step.budget ? `The run's budget of ${BUDGETS[step.budget].spent} was used up.` : CODES[step.code]}{' '}
-        <code class="tag">{step.code}</code>
+        {causeOf(step) ?? CODES[step.code]} <code class="tag">{step.code}</code>
       </p>
     )}
+    {step.observed?.map(({ rule, effect }) => (
+      <p key={rule} class="muted">
+        The rule <code>{rule}</code> only observes. It would have {WOULD_HAVE[effect]}.
+      </p>
+    ))}
     {step.dropped.length > 0 && (
       <p class="muted">
         Dropped <code>{visible(step.dropped.join(', '))}</code>: identity and context never come from the model.

@@ -1,6 +1,6 @@
+import type { RenderableProps } from 'preact';
 import { problemOf } from '../../api.ts';
 import { useTask } from '../loading.ts';
-import { Brand } from '../parts/icons.tsx';
 import { Failure, Heading, Notice } from '../parts/states.tsx';
 import { keepToken, session, tokenIn } from '../session.ts';
 
@@ -29,14 +29,19 @@ function TokenForm({ done }: { done(): void }) {
   );
 }
 
-export function SignIn({ error, retry }: { error?: Error; retry(): void }) {
+export function SignIn({
+  title,
+  error,
+  retry,
+  children,
+}: RenderableProps<{ title: string; error?: Error; retry(): void }>) {
   const leaving = useTask<void>();
   const { redirect } = session;
   const refused = problemOf(error)?.code === 'unauthenticated';
   return (
     <main class="card sign-in">
-      <Brand />
-      <Heading title="Sign in to the console" />
+      {children}
+      <Heading title={title} />
       {refused && (
         <Notice tone="warn" title="Your token was not accepted">
           <p>It has expired, or is not for this deployment.</p>

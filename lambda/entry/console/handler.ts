@@ -34,7 +34,7 @@ const securityHeaders = (origins: string[]) => ({
   'x-frame-options': 'DENY',
 });
 
-/** The console Lambda. It serves static files and needs no permissions: the page calls the API with its user's token. */
+/** The Lambda of the console, or of the confirmation page. It serves static files and needs no permissions: the page calls the API with its user's token. */
 export function createConsoleHandler({ assets, signIn }: ConsoleOptions): HttpHandler {
   const security = securityHeaders(signInOrigins(signIn ? [signIn.authority, ...(signIn.origins ?? [])] : []));
   const { page, files } = consoleFiles(assets, signIn);
@@ -48,8 +48,8 @@ export function createConsoleHandler({ assets, signIn }: ConsoleOptions): HttpHa
     const path = pathParameters?.file;
     if (!path) return serve(page, 'no-store');
     // From /console/, with its trailing slash, the page's relative links lead to /console/console/NAME.
-    const file = files.get(path.replace(/^console\//, ''));
+    const file = files.get(path.replace(`${assets.page}/`, ''));
     if (file) return serve(file, 'public, max-age=31536000, immutable');
-    return toResponse(problemReply(new Problem('not_found', 'The console has no such file. Open /console.')));
+    return toResponse(problemReply(new Problem('not_found', `There is no such file. Open /${assets.page}.`)));
   };
 }

@@ -1,8 +1,8 @@
-/** How people sign in to the console: OpenID Connect's code flow with PKCE, as a public client. */
+/** How people sign in to the console or the confirmation page: OpenID Connect's code flow with PKCE, as a public client. */
 export interface ConsoleSignIn {
   /** The issuer's URL, under which `/.well-known/openid-configuration` is found. */
   authority: string;
-  /** A client with no secret, whose redirect URI is the console's URL without a trailing slash. */
+  /** A client with no secret, whose redirect URI is the page's URL without a trailing slash. */
   clientId: string;
   /** The scopes to ask for. `openid` is always added. */
   scopes: readonly string[];

@@ -1,10 +1,18 @@
 import type { CatalogEntry } from '../../model/catalog.ts';
 
 /** The function that serves a route. */
-export type Target = 'status' | 'control' | 'mcp' | 'console' | { tool: string };
+export type Target = 'status' | 'control' | 'mcp' | 'console' | 'confirm' | { tool: string };
 
 /** Each shared function's timeout. Those that wait outlast what they wait for, and end before API Gateway's 29 seconds. */
-export const TIMEOUT_SECONDS = { authorizer: 10, status: 28, console: 10, control: 28, mcp: 28, sweeper: 55 } as const;
+export const TIMEOUT_SECONDS = {
+  authorizer: 10,
+  status: 28,
+  console: 10,
+  confirm: 10,
+  control: 28,
+  mcp: 28,
+  sweeper: 55,
+} as const;
 
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE' | 'OPTIONS';
@@ -47,9 +55,11 @@ const FIXED: readonly Route[] = [
   { method: 'OPTIONS', path: '/.well-known/oauth-protected-resource', target: 'mcp', open: true },
   { method: 'OPTIONS', path: '/.well-known/oauth-protected-resource/mcp', target: 'mcp', open: true },
   { method: 'GET', path: '/openapi.json', target: 'mcp' },
-  // A deployment without the console leaves out the routes with this target.
+  // A deployment without one of these pages leaves out the routes with that target.
   { method: 'GET', path: '/console', target: 'console', open: true },
   { method: 'GET', path: '/console/{file+}', target: 'console', open: true },
+  { method: 'GET', path: '/confirm', target: 'confirm', open: true },
+  { method: 'GET', path: '/confirm/{file+}', target: 'confirm', open: true },
 ];
 
 const RULES: readonly Route[] = [

@@ -1,15 +1,10 @@
-import { PutObjectCommand, type S3Client } from '@aws-sdk/client-s3';
 import type { DynamoDBRecord } from 'aws-lambda';
+import type { ObjectStore } from '../../runtime/objects.ts';
 import { formatOf, type Kind } from '../../storage/codec.ts';
 import { runCounters, split } from '../../storage/layout.ts';
 import type { Item } from '../../storage/table.ts';
 import { decodeEntry } from '../../storage/timeline.ts';
 import { ARCHIVED_KINDS, TTL_PRINCIPAL } from './expiry.ts';
-
-export interface Archive {
-  client: S3Client;
-  bucket: string;
-}
 
 /** Made from the item's key alone, so that a second delivery writes the same object. */
 function objectKey(kind: Kind, item: Item): string {
@@ -27,16 +22,11 @@ function archived(item: Item): object {
 }
 
 /** Keeps an item that TTL has deleted. One that a person deleted was meant to go, and is left alone. */
-export async function archiveExpired({ client, bucket }: Archive, record: DynamoDBRecord, abortSignal: AbortSignal) {
+export async function archiveExpired(archive: ObjectStore, record: DynamoDBRecord, signal: AbortSignal) {
   const item = record.dynamodb?.OldImage as Item | undefined;
   const kind = ARCHIVED_KINDS.find((each) => each === item?.kind?.S);
   if (!item || !kind || record.eventName !== 'REMOVE' || record.userIdentity?.principalId !== TTL_PRINCIPAL) return;
   const [, tenantId] = split(item.pk?.S ?? '');
-  const command = new PutObjectCommand({
-    Bucket: bucket,
-    Key: objectKey(kind, item),
-    ContentType: 'application/json',
-    Body: `${JSON.stringify({ format: formatOf(item), kind, tenantId, record: archived(item) })}\n`,
-  });
-  await client.send(command, { abortSignal });
+  const body = JSON.stringify({ format: formatOf(item), kind, tenantId, record: archived(item) });
+  await archive.put(objectKey(kind, item), `${body}\n`, signal);
 }

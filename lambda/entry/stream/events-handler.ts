@@ -1,8 +1,28 @@
+import type { Pages } from '../../model/links.ts';
+import type { Notification } from '../../model/notification.ts';
 import type { Telemetry } from '../../runtime/telemetry.ts';
-import { announce, type Bus } from './announce.ts';
+import { OPERATION } from '../../storage/codecs.ts';
+import type { Item } from '../../storage/table.ts';
 import { type StreamHandler, streamHandler } from './handler.ts';
+import { notificationsOf } from './transitions.ts';
 
-/** The events Lambda, which reads the table's stream. */
-export function createEventsHandler(bus: Bus, telemetry: Telemetry): StreamHandler {
-  return streamHandler(telemetry, (record, signal) => announce(bus, record, signal));
+/** Takes a notification for good, or throws: the event bus, or one receiver's queue. */
+export type Outlet = (notification: Notification, signal: AbortSignal) => Promise<void>;
+
+const operationIn = (image: unknown) => {
+  const item = image as Item | undefined;
+  return item?.kind?.S === 'operation' ? OPERATION.decode(item) : undefined;
+};
+
+/** The events Lambda, which reads the table's stream and fans out from it. */
+export function createEventsHandler(
+  { outlets, ...deployment }: { service: string; pages?: Pages; outlets: Outlet[] },
+  telemetry: Telemetry,
+): StreamHandler {
+  return streamHandler(telemetry, async ({ dynamodb }, signal) => {
+    const after = operationIn(dynamodb?.NewImage);
+    if (!after) return;
+    for (const notification of notificationsOf(operationIn(dynamodb?.OldImage), after, deployment))
+      await Promise.all(outlets.map((outlet) => outlet(notification, signal)));
+  });
 }

@@ -1,18 +1,55 @@
-import type { OpenStatus, Settled } from '../../model/operation.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { nextNeeds } from '../../model/approval.ts';
+import { linkTo, type Pages } from '../../model/links.ts';
+import type { Notification } from '../../model/notification.ts';
+import { isSettled, type Operation } from '../../model/operation.ts';
+import { isoTime } from '../../model/outcome.ts';
 
 export const EVENT_SOURCE = 'oncegate';
 
-/** The statuses that wait for a person, with the detail type of each one's event. */
-export const WAITING = {
-  awaiting_approval: 'Operation Needs Approval',
-  needs_review: 'Operation Needs Review',
-} satisfies Partial<Record<OpenStatus, string>>;
+/** Each notification's name on EventBridge. */
+export const DETAIL_TYPES: Record<Notification['type'], string> = {
+  'operation.needs_approval': 'Operation Needs Approval',
+  'operation.needs_review': 'Operation Needs Review',
+  'operation.settled': 'Operation Settled',
+  'operation.reversed': 'Operation Reversed',
+};
 
-export const SETTLED: readonly string[] = ['succeeded', 'failed', 'cancelled'] satisfies Settled['status'][];
+const asked = (operation?: Operation) =>
+  operation?.status === 'awaiting_approval' && operation.approval.needs ? nextNeeds(operation.approval) : undefined;
 
-/** The event for a change of status, if it has one. An operation that is born settled has told its caller already. */
-export function detailType(before: string | undefined, after: string): string | undefined {
-  if (before === after) return undefined;
-  if (SETTLED.includes(after)) return before && 'Operation Settled';
-  return WAITING[after as keyof typeof WAITING];
+function typesOf(before: Operation | undefined, after: Operation): Notification['type'][] {
+  const moved = before?.status !== after.status;
+  if (after.status === 'awaiting_approval')
+    return moved || !isDeepStrictEqual(asked(before), asked(after)) ? ['operation.needs_approval'] : [];
+  if (after.status === 'needs_review') return moved ? ['operation.needs_review'] : [];
+  // An operation that is born settled has told its caller already.
+  return before && moved && isSettled(after) ? ['operation.settled'] : [];
+}
+
+/** What one change of a record is worth telling. */
+export function notificationsOf(
+  before: Operation | undefined,
+  after: Operation,
+  { service, pages }: { service: string; pages?: Pages },
+): Notification[] {
+  const { id, scope, tool, runId, status, revision, history, createdAt } = after;
+  return typesOf(before, after).map((type) => ({
+    type,
+    timestamp: isoTime(history.at(-1)?.at ?? createdAt),
+    data: {
+      service,
+      operationId: id,
+      tenantId: scope.tenantId,
+      userId: scope.userId,
+      runId,
+      tool,
+      status,
+      previousStatus: before?.status,
+      code: 'code' in after ? after.code : undefined,
+      revision,
+      needs: asked(after),
+      url: linkTo(after, pages),
+    },
+  }));
 }

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { digestOf } from '../../model/digest.ts';
 import { storable } from '../../model/json.ts';
 import type { ProviderAnswer } from '../../model/provider-answer.ts';
-import type { OperationContext } from '../../tools/context.ts';
+import { current, type OperationContext } from '../../tools/context.ts';
 import type { Awaitable, Definition, ExternalBehaviour, OperationBehaviour } from '../../tools/definition.ts';
 import { externalTool } from '../../tools/tool.ts';
 import type { SqlDatabase } from './database.ts';
@@ -49,7 +49,9 @@ export function sqlWriteTool<
   function attempt(args: unknown, { scope, signal, operationId }: OperationContext): Attempt {
     const { tenantId, userId } = scope;
     const execution = { tenantId, operationId, userId, tool: options.name, digest: digestOf(args) };
-    return { database, scope, signal, execution, timeoutMs: statementClock(options.timeoutSeconds) };
+    const log = current.getStore()?.log;
+    const warn = (message: string) => log?.error(message, { tool: options.name, operationId });
+    return { database, scope, signal, execution, warn, timeoutMs: statementClock(options.timeoutSeconds) };
   }
 
   return externalTool<Name, Input, Output, undefined, Bound, Injected>({

@@ -43,6 +43,13 @@ export function dynamoDbNeeds(action, input, partitionKeyOf) {
       dynamoDbNeeds(IN_TRANSACTION[kind], each, partitionKeyOf),
     );
   }
+  if (action === 'BatchGetItem') {
+    return Object.entries(input.RequestItems)
+      .flatMap(([TableName, { Keys }]) =>
+        Keys.flatMap((Key) => dynamoDbNeeds('Batch', { TableName, Key }, partitionKeyOf)),
+      )
+      .map((need) => ({ ...need, action: 'dynamodb:BatchGetItem' }));
+  }
   const { TableName, IndexName, Key, Item, KeyConditionExpression, ExpressionAttributeValues } = input;
   const key = KeyConditionExpression
     ? ExpressionAttributeValues[KeyConditionExpression.match(/:\w+/)[0]]

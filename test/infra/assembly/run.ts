@@ -33,7 +33,7 @@ async function createTables(assembly, engine) {
 }
 
 /** Runs a synthesized assembly on loopback. Routes, code, environment, tables and permissions all come from it. */
-export async function runAssembly(assembly, secrets = {}) {
+export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
   const clock = { skew: 0 };
   const now = () => Date.now() + clock.skew;
   const engine = await openEngine({});
@@ -52,7 +52,7 @@ export async function runAssembly(assembly, secrets = {}) {
 
   const invoke = (lambda, event) => processes.invoke(lambda, event);
   const aws = await startServices(assembly, { engine, secrets, snsUrl: sns.url, invoke });
-  const hosts = { [jwksUrl.host]: keys.url, 'api.stripe.com': stripe.url };
+  const hosts = { [jwksUrl.host]: keys.url, 'api.stripe.com': stripe.url, ...moreHosts };
   const processes = lambdaProcesses({ endpoint: aws.url, hosts, clock });
 
   /** A service can invoke a function only if the function's resource policy says so. */
@@ -103,11 +103,18 @@ export async function runAssembly(assembly, secrets = {}) {
       await invokeAs('events.amazonaws.com', rule.arn, target, {});
       await Promise.all(aws.queued);
     },
-    /** Gives stream records to each function that reads the stream, through its filters. */
+    /** Gives stream records to each function that reads the stream, through its filters, and then each queue's messages to its reader. */
     async deliver(records) {
-      for (const { properties } of assembly.all('Lambda::EventSourceMapping')) {
+      const mappings = assembly.all('Lambda::EventSourceMapping').map(({ properties }) => properties);
+      for (const properties of mappings.toSorted((a, b) => Number(!a.FilterCriteria) - Number(!b.FilterCriteria))) {
+        const waiting = aws.messages.filter(
+          ({ queue, messageId }) => queue === properties.EventSourceArn && !messageId,
+        );
+        for (const message of waiting) message.messageId = crypto.randomUUID();
         const reader = assembly.functions.find(({ name }) => name === properties.FunctionName);
-        const { batchItemFailures } = await invoke(reader, { Records: filtered(properties, records) });
+        const { batchItemFailures } = await invoke(reader, {
+          Records: properties.FilterCriteria ? filtered(properties, records) : waiting,
+        });
         if (batchItemFailures.length > 0)
           throw new Error(`${reader.label} failed: ${processes.output().slice(-1_000)}`);
       }

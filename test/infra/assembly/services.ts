@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { listen } from '../../../local/listen.ts';
@@ -9,7 +10,7 @@ const DENIED = json({ __type: 'AccessDeniedException' }, 400, { 'x-amzn-errortyp
 
 /** One loopback endpoint for every AWS service. It serves a request only if the sender's own policy allows it. */
 export async function startServices(assembly, { engine, secrets, snsUrl, invoke }) {
-  const seen = { allowed: [], denied: [], objects: new Map(), events: [], queued: [] };
+  const seen = { allowed: [], denied: [], objects: new Map(), events: [], queued: [], messages: [] };
   const partitionKeyOf = (table) =>
     assembly.all('DynamoDB::Table').find(({ name }) => name === table).properties.KeySchema[0].AttributeName;
 
@@ -52,6 +53,15 @@ export async function startServices(assembly, { engine, secrets, snsUrl, invoke 
       ],
       answer: () => seen.objects.set(path, body) && { status: 200 },
     }),
+    sqs({ action, body }) {
+      const { QueueUrl, MessageBody } = JSON.parse(body);
+      const { arn: resource } = assembly.all('SQS::Queue').find(({ name }) => QueueUrl.endsWith(name));
+      const MD5OfMessageBody = hash('md5', MessageBody);
+      return {
+        needs: [{ action: `sqs:${action}`, resource }],
+        answer: () => seen.messages.push({ queue: resource, body: MessageBody }) && json({ MD5OfMessageBody }),
+      };
+    },
     events({ action, body }) {
       const { Entries } = JSON.parse(body);
       const needs = Entries.map(({ EventBusName, Source }) => ({

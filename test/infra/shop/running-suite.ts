@@ -1,12 +1,14 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createCaller } from '../../../local/caller.ts';
+import { SECRET, startReceiver } from '../../support/receiver.ts';
 import { runAssembly } from '../assembly/run.ts';
 import { DATABASE_SECRET } from './synth.ts';
 
 export function runningSuite(assembly) {
   const agentClient = assembly.output('AgentClientId');
   const consoleClient = assembly.named('Cognito::UserPoolClient', 'UsersConsole').name;
+  let receiver: Awaited<ReturnType<typeof startReceiver>>;
   let shop: Awaited<ReturnType<typeof runAssembly>>;
 
   /** An access token as the pool would issue it, with the claims that the deployed trigger adds. */
@@ -26,9 +28,14 @@ export function runningSuite(assembly) {
 
   beforeAll(async () => {
     const secrets = { [assembly.output('StripeSecretArn')]: 'sk_test_local', [DATABASE_SECRET]: 'no database' };
-    shop = await runAssembly(assembly, secrets);
+    receiver = await startReceiver();
+    shop = await runAssembly(
+      assembly,
+      { ...secrets, [assembly.output('NotifySecretArn')]: SECRET },
+      { 'receiver.example': receiver.url },
+    );
   });
-  afterAll(() => shop.close());
+  afterAll(() => Promise.all([shop.close(), receiver.close()]));
   // Some failures are only logged, such as that of storing a step, so a good answer is not enough.
   afterEach(() => expect(shop.aws.denied.splice(0)).toEqual([]));
 
@@ -158,11 +165,46 @@ export function runningSuite(assembly) {
     }
   });
 
+  test('a policy limits and asks for confirmation, a stop holds, and the receiver is told', async () => {
+    const rules = [
+      { name: 'sure', tools: ['create_ticket'], when: "args.title == 'Ruled'", confirm: true },
+      {
+        name: 'few',
+        tools: ['create_ticket'],
+        when: "args.title == 'Ruled'",
+        limit: { per: 'user', max: 1, seconds: 60 },
+      },
+    ];
+    expect((await staff().put('/policy', { version: 0, rules })).body).toEqual({ version: 1 });
+    const { stopId } = (await staff().post('/stops', { userId: '31', reason: 'A test.' })).body;
+    shop.clock.skew += 5_000;
+    const ask = async (user, key) => (await as(user).call('create_ticket', { title: 'Ruled' }, { key })).body;
+    expect(await ask('31', 'a')).toMatchObject({ code: 'forbidden', stopId });
+
+    await shop.table.changes();
+    receiver.received.length = 0;
+    const waiting = await ask('30', 'a');
+    await shop.deliver(await shop.table.changes());
+    expect(receiver.received).toMatchObject([
+      { type: 'operation.needs_approval', data: { url: waiting.approval.url } },
+    ]);
+    expect(waiting.approval.url).toMatch(/\/v1\/confirm#op_/);
+    expect((await approve(waiting, as('30'))).status).toBe(403);
+    const client = assembly.named('Cognito::UserPoolClient', 'UsersConfirm').name;
+    expect((await approve(waiting, as('30', { client }))).body.status).toBe('succeeded');
+    expect(await ask('30', 'b')).toMatchObject({ code: 'budget_exceeded', rule: 'few' });
+
+    expect((await staff().post('/policy/test', { rules })).body.matches).not.toEqual([]);
+    expect((await staff().get('/limits?user=30')).body.limits).toMatchObject([{ used: 1 }]);
+    expect((await staff().get('/policy/versions')).body.versions).toHaveLength(1);
+    expect(await (await fetch(`${shop.url}/confirm`)).text()).toContain(client);
+  });
+
   test('expired operations, runs and steps reach the archive', async () => {
     await as('7').call('add_task_note', { text: 'Kept' }, { run: await openRun({ bindings: { taskId: 't' } }) });
     await shop.deliver(await shop.table.expiries());
     const kinds = [...shop.aws.objects.values()].map((body) => JSON.parse(body).kind);
-    expect(new Set(kinds)).toEqual(new Set(['operation', 'run', 'step']));
+    expect(new Set(kinds)).toEqual(new Set(['operation', 'run', 'step', 'change']));
   });
 
   test('the functions publish their metrics under the name that the alarms watch', async () => {

@@ -163,7 +163,7 @@ export function templateSuite(assembly, outdir) {
   test('users can neither sign themselves up nor write their tenant', () => {
     expect(only('Cognito::UserPool').AdminCreateUserConfig.AllowAdminCreateUserOnly).toBe(true);
     const clients = assembly.all('Cognito::UserPoolClient');
-    expect(clients.map(({ properties }) => properties.WriteAttributes)).toEqual([['nickname'], ['nickname']]);
+    expect(clients.map(({ properties }) => properties.WriteAttributes)).toEqual([['nickname'], ['nickname'], ['nickname']]);
   });
 
   test('the console signs in by code flow, with no client secret', () => {

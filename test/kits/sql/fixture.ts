@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { EXECUTIONS_DDL, sqlQueryTool, sqlWriteTool } from 'oncegate/sql';
 import * as z from 'zod';
 
-// A server is `{ as(role): SqlDatabase }`, on PGlite or on PostgreSQL, holding the shop's reporting schema.
+// A server is `{ as(role): SqlDatabase }`, on PGlite, PostgreSQL or MySQL. Its administrator is `postgres`.
 
 export const SUPPORT = { tenant: '3', user: 'agent', roles: ['support'] };
 export const scopeOf = ({ tenant, user, roles = [] }) => ({ tenantId: tenant, userId: user, roles, oauthScopes: [] });
@@ -48,22 +48,28 @@ export const creditTool = (database, afterwards = (_context) => undefined, optio
     output: z.object({ creditId: z.int() }),
     subject: (args) => args,
     async run({ cents, account }, context) {
-      const { rows } = await context.query(
-        'INSERT INTO credits (operation_id, account, cents) VALUES ($1, $2, $3) RETURNING id',
-        [context.operationId, account, cents],
+      const values = database.dialect === 'mysql' ? '(?, ?, ?, ?)' : '($1, $2, $3, $4) RETURNING id';
+      const { rows, insertId } = await context.query(
+        `INSERT INTO credits (operation_id, user_id, account, cents) VALUES ${values}`,
+        [context.operationId, context.scope.userId, account, cents],
       );
-      return (await afterwards(context)) ?? { creditId: rows[0].id, undeclared: 'stripped' };
+      return (await afterwards(context)) ?? { creditId: Number(insertId ?? rows[0].id), undeclared: 'stripped' };
     },
     ...options,
   });
 
-export const creditsOf = (server, operationId) =>
-  rowsOf(server.as('postgres'), 'SELECT id, user_id, cents FROM credits WHERE operation_id = $1', [operationId]);
+function ofOperation(server, select, operationId) {
+  const admin = server.as('postgres');
+  return rowsOf(admin, `${select} WHERE operation_id = ${admin.dialect === 'mysql' ? '?' : '$1'}`, [operationId]);
+}
 
-export const executionsOf = (server, operationId) =>
-  rowsOf(server.as('postgres'), 'SELECT status, result FROM oncegate_executions WHERE operation_id = $1', [
-    operationId,
-  ]);
+export const creditsOf = (server, id) => ofOperation(server, 'SELECT id, user_id, cents FROM credits', id);
+
+export const executionsOf = async (server, id) =>
+  (await ofOperation(server, 'SELECT status, result FROM oncegate_executions', id)).map(({ status, result }) => ({
+    status,
+    result: Buffer.isBuffer(result) ? JSON.parse(String(result)) : result,
+  }));
 
 export const CREDIT = { cents: 500, account: 'main' };
 

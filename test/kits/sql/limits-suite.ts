@@ -11,7 +11,7 @@ const tables = visibleTables(TABLES, []);
 
 export function limitsSuite(server) {
   describe('the entry check alone, in front of a superuser', () => {
-    const run = async (sql) => rowsOf(server.as('postgres'), await admit(sql, { tables, functions: [] }));
+    const run = async (sql) => rowsOf(server.as('postgres'), (await admit(sql, { tables, functions: [] })).select);
 
     test.each([
       ["SELECT set_config('oncegate.user_id', '8', true)", 'function set_config'],

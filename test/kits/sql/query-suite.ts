@@ -20,6 +20,11 @@ export function querySuite(server) {
     return result.rows;
   }
 
+  test('JSON nested too deeply is for the query to fix, and not a reason to try again', async () => {
+    const deep = `SELECT '${'['.repeat(4000)}${']'.repeat(4000)}'::json AS deep`;
+    expect(await ask(deep)).toMatchObject({ next: 'fix_arguments' });
+  });
+
   describe("a query sees only the caller's rows", () => {
     test.each([
       ['SELECT id FROM orders ORDER BY id;', ids(42, 44)],
@@ -42,6 +47,21 @@ export function querySuite(server) {
         ids(42, 43),
       ],
       ['WITH a AS (SELECT 1) (SELECT id FROM orders) UNION SELECT * FROM a EXCEPT VALUES (42) ORDER BY 1', ids(1, 44)],
+      [
+        'SELECT a.id, b.id, b.total_cents AS id_2 FROM orders a JOIN orders b ON a.id < b.id',
+        [{ id: 42, id_3: 44, id_2: 5000 }],
+      ],
+      [
+        'SELECT s."Label", sum(o.total_cents) FROM statuses s JOIN orders o USING (status) GROUP BY s.status ORDER BY 2',
+        [
+          { Label: 'Paid', sum: 5000 },
+          { Label: 'On its way', sum: 12000 },
+        ],
+      ],
+      [
+        `SELECT 12345678901234567.5 AS exact, '{"id": 7340032118800123457}'::jsonb AS doc, 1 / 3.0 AS third`,
+        [{ exact: '12345678901234567.5', doc: { id: '7340032118800123457' }, third: 1 / 3 }],
+      ],
       ['SELECT count(*), sum(total_cents), avg(total_cents) FROM orders', [{ count: 2, sum: 17000, avg: 8500 }]],
       [
         'SELECT status, sum(total_cents) FROM orders GROUP BY ROLLUP (status) HAVING grouping(status) = 1',

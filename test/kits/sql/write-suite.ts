@@ -4,8 +4,29 @@ import { describe, expect, test } from 'vitest';
 import { NEIGHBOUR, startGate } from '../../support/gate.ts';
 import { CREDIT, creditsOf, creditTool, executionsOf, workerContext } from './fixture.ts';
 
+const SLIPS = {
+  postgres: [
+    ['a deferred constraint', { cents: 1, account: 'none' }, undefined, 'credits_account_fkey'],
+    ['a swallowed SQL error', CREDIT, ({ query }) => query('SELECT 1 / 0').catch(() => ({ creditId: 1 })), 'aborted'],
+    ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'multiple commands'],
+  ],
+  mysql: [
+    ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'SQL syntax'],
+    ['DDL', CREDIT, ({ query }) => query('CREATE TABLE made (id integer)'), 'must not end'],
+    ['a COMMIT in a comment that runs', CREDIT, ({ query }) => query('/*! COMMIT */'), 'must not end'],
+    ['a procedure that commits', CREDIT, ({ query }) => query('CALL commits()'), 'XAER_RMFAIL'],
+    ['a table that cannot roll back', CREDIT, ({ query }) => query('INSERT INTO old_log VALUES (1)'), 'MyISAM'],
+  ],
+};
+
+const DEADLOCK = {
+  postgres: "DO $$ BEGIN RAISE SQLSTATE '40P01'; END $$",
+  mysql: 'CALL deadlocks()',
+};
+
 export function writeSuite(server) {
   const database = server.as('shop_writer');
+  const { dialect = 'postgres' } = database;
   async function start(afterwards = undefined, on = database) {
     const gate = await startGate({ tools: [creditTool(on, afterwards)] });
     const key = randomUUID();
@@ -52,6 +73,15 @@ export function writeSuite(server) {
       });
     });
 
+    test('keeps tenants apart whose ids differ only in case or accents', async () => {
+      const id = randomUUID();
+      for (const tenant of ['ann', 'Ann', 'änn', 'ann '])
+        expect((await creditTool(database).send(CREDIT, workerContext(id, { tenant, user: '7' }))).status).toBe(
+          'succeeded',
+        );
+      expect(await creditsOf(server, id)).toHaveLength(4);
+    });
+
     test('a rejection undoes the change, and its row stops a late attempt that would have succeeded', async () => {
       const { call } = await start(fails(new Rejected('The account is frozen.')));
       const { operationId, code, message } = await call();
@@ -67,11 +97,10 @@ export function writeSuite(server) {
     test.each([
       ['a bug', CREDIT, fails(new TypeError('oops')), 'oops'],
       ['a broken constraint', { cents: -1 }, undefined, 'credits_cents_check'],
-      ['a deferred constraint', { cents: 1, account: 'none' }, undefined, 'credits_account_fkey'],
       ['a result outside the schema', CREDIT, () => ({ creditId: 'one' }), 'creditId'],
-      ['a swallowed SQL error', CREDIT, ({ query }) => query('SELECT 1 / 0').catch(() => ({ creditId: 1 })), 'aborted'],
       ['a COMMIT of its own', CREDIT, ({ query }) => query('/* now */ commit'), 'must not end'],
-      ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'multiple commands'],
+      ['a query that is not awaited', CREDIT, ({ query }) => void query('SELECT 1'), 'Await every query'],
+      ...SLIPS[dialect],
     ])('%s fails it for good, and only the log says why', async (_, args, afterwards, cause) => {
       const { call, logs } = await start(afterwards);
       const body = await call(args);
@@ -83,7 +112,7 @@ export function writeSuite(server) {
     });
 
     test.each([
-      ['a deadlock', ({ query }) => query("DO $$ BEGIN RAISE SQLSTATE '40P01'; END $$")],
+      ['a deadlock', ({ query }) => query(DEADLOCK[dialect])],
       ['a service that is down', fails(new UpstreamFailure('down'))],
     ])('%s leaves no row, and the next attempt commits', async (_, fault) => {
       let attempts = 0;
@@ -97,7 +126,7 @@ export function writeSuite(server) {
     });
 
     test('fails once its attempts are used up on a database that it never reached', async () => {
-      const { call, drain } = await start(undefined, { connect: fails(new Error('down')) });
+      const { call, drain } = await start(undefined, { dialect, connect: fails(new Error('down')) });
       await call();
       await drain(8);
       expect(await call()).toMatchObject({ code: 'upstream_failure', operationStatus: 'failed' });
@@ -106,6 +135,7 @@ export function writeSuite(server) {
     test("is never called failed when the database goes down with a COMMIT's reply", async () => {
       let down = false;
       const flaky = {
+        dialect,
         async connect(options) {
           if (down) throw new Error('down');
           const { query, release } = await database.connect(options);
@@ -113,7 +143,7 @@ export function writeSuite(server) {
             release: () => release(false),
             async query(text, values) {
               const result = await query(text, values);
-              down ||= text === 'COMMIT';
+              down ||= /^(XA )?COMMIT/.test(text);
               if (down) throw new Error('down');
               return result;
             },

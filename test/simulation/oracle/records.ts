@@ -11,7 +11,8 @@ const NEXT = {
 };
 
 const ending = ({ status, code, result, settledAt }) => ({ status, code, result, settledAt });
-const lease = ({ status, effect }) => [status, effect?.attemptId, effect?.heldUntil];
+/** While nobody holds it, anyone's verdict may end the backoff. */
+const lease = ({ status, effect }) => [status, effect?.attemptId, effect?.attemptId && effect.heldUntil];
 
 function* checkLife({ id, commits }) {
   let holder: unknown;

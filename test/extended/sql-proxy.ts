@@ -21,7 +21,7 @@ export async function cutAtCommit(serverPort, when) {
     server.on('close', () => client.destroy());
     server.on('data', (reply) => (cutting ? server.destroy() : client.write(reply)));
     client.on('data', (request) => {
-      if (!armed || !request.includes('COMMIT\0')) return void server.write(request);
+      if (!armed || !/COMMIT\0|XA COMMIT/.test(request)) return void server.write(request);
       armed = false;
       cutting = true;
       deliver = () => server.write(request);

@@ -1,0 +1,17 @@
+import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { type Interest, outletFor } from '../../lambda/entry/notify/receiver.ts';
+import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
+import { required } from '../../lambda/runtime/environment.ts';
+import createEvents from './events.ts';
+
+export default () => {
+  const client = new SQSClient({ ...STREAM_CLIENT, useQueueUrlAsEndpoint: false });
+  const queues: (Interest & { queueUrl: string })[] = JSON.parse(required('ONCEGATE_QUEUES'));
+  return createEvents(
+    queues.map(({ queueUrl: QueueUrl, ...interest }) =>
+      outletFor(interest, async (MessageBody, abortSignal) => {
+        await client.send(new SendMessageCommand({ QueueUrl, MessageBody }), { abortSignal });
+      }),
+    ),
+  );
+};

@@ -1,0 +1,33 @@
+import type { Need } from './needs.ts';
+
+export const NOTIFICATION_TYPES = [
+  'operation.needs_approval',
+  'operation.needs_review',
+  'operation.settled',
+  'operation.reversed',
+] as const;
+
+/** What a receiver is told. It holds ids and a link, and never arguments or results. */
+export interface Notification {
+  type: (typeof NOTIFICATION_TYPES)[number];
+  /** When it happened, in ISO 8601. */
+  timestamp: string;
+  data: {
+    /** Tells deployments apart. */
+    service: string;
+    operationId: string;
+    tenantId: string;
+    userId: string;
+    runId?: string;
+    tool: string;
+    status: string;
+    previousStatus?: string;
+    code?: string;
+    /** New with each change, so it tells a repeated delivery from a new event. */
+    revision: string;
+    /** Who is asked now, unless that is any one approver by the tool's own plain `approval`. */
+    needs?: Need[];
+    /** Where a person sees or decides it, if the deployment serves that page. */
+    url?: string;
+  };
+}
