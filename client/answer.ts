@@ -1,3 +1,4 @@
+import type { StepView } from '../lambda/model/flow.ts';
 import type { Need } from '../lambda/model/needs.ts';
 import type { PreviewValue } from '../lambda/model/preview.ts';
 
@@ -32,6 +33,11 @@ interface Fields {
   operationId?: string;
   /** An earlier request did the work, and this is its outcome. */
   replayed?: boolean;
+  /** A workflow's steps; and for a step, its workflow. */
+  steps?: StepView[];
+  parentId?: string;
+  /** The provider has since taken the effect back, though `status` stays as it was. */
+  reversal?: { at: string; reason: string };
 }
 
 interface Succeeded<Result> extends Fields {
@@ -79,6 +85,8 @@ export interface Unsuccessful extends Fields {
   operationStatus?: string;
   /** For a person: the cause alone, where the code does not give it. */
   reason?: string;
+  /** A workflow has failed, and nothing of it stands. */
+  rolledBack?: true;
   /** The rule or the stop that refused it. */
   rule?: string;
   stopId?: string;
@@ -134,7 +142,7 @@ export function isOutcome(body: object): body is Answer {
 export function readProblem(httpStatus: number, body: object): Unsuccessful {
   const { code, message, next, errors, operationId, operationStatus, replayed, reason } = body as Partial<Unsuccessful>;
   if (code && message && next && CODES[code] === httpStatus) {
-    const { rule, stopId, retryAfter } = body as Partial<Unsuccessful>;
+    const { rule, stopId, retryAfter, steps, rolledBack } = body as Partial<Unsuccessful>;
     const fields = {
       code,
       message,
@@ -147,6 +155,7 @@ export function readProblem(httpStatus: number, body: object): Unsuccessful {
       rule,
       stopId,
       retryAfter,
+      ...(steps && { steps, rolledBack }),
     };
     if (code === 'unknown_outcome') return { status: 'unknown', ...fields };
     const isOwn = code !== 'operation_mismatch' && code !== 'conflict';

@@ -2,6 +2,7 @@ import { type Caller, createCaller, type Memory } from './caller.ts';
 import { OncegateError } from './error.ts';
 import { createListings, type Listings } from './listings.ts';
 import { type Abortable, createOperations, type Operations } from './operations.ts';
+import { createReconciler, type Reconciler } from './reconcile.ts';
 import { createRuleMethods, type RuleMethods } from './rules.ts';
 import type { UntypedTools } from './tool-types.ts';
 import { ask, type ClientOptions, createTransport } from './transport.ts';
@@ -36,7 +37,7 @@ export interface Run<Tools = UntypedTools> extends Caller<Tools> {
 }
 
 /** One user's connection to a deployment. */
-export interface Client<Tools = UntypedTools> extends Caller<Tools>, Operations, Listings, RuleMethods {
+export interface Client<Tools = UntypedTools> extends Caller<Tools>, Operations, Listings, RuleMethods, Reconciler {
   /** Opens a run, or finds the one that `requestId` already has. Throws `OncegateError` if it cannot. */
   openRun(options?: RunOptions): Promise<Run<Tools>>;
 }
@@ -59,6 +60,7 @@ export function createClient<Tools = UntypedTools>(options: ClientOptions): Clie
     ...createOperations(transport),
     ...createListings(transport),
     ...createRuleMethods(transport),
+    ...createReconciler(transport),
     // Without a requestId of some kind, each resend would open another run.
     async openRun({ requestId = crypto.randomUUID(), signal, ...rest } = {}) {
       const request = {

@@ -30,12 +30,23 @@ export interface Operations {
   approve(operationId: string, decision: { digest: string }, options?: Abortable): Promise<Answer>;
   /** Cancels an operation that awaits approval. Needs the same scope as `approve`. */
   deny(operationId: string, decision?: { reason?: string }, options?: Abortable): Promise<Answer>;
-  /** Settles an operation that needs review. Needs the scope `oncegate:operate`. */
+  /**
+   * Settles an operation that needs review. With `step`, it says whether that one step of a workflow stands, and the
+   * rest goes on. Needs the scope `oncegate:operate`.
+   */
   resolve(
     operationId: string,
-    decision: { status: 'succeeded' | 'failed'; note: string; result?: unknown; skipClosingWrites?: boolean },
+    decision: {
+      status: 'succeeded' | 'failed';
+      note: string;
+      result?: unknown;
+      skipClosingWrites?: boolean;
+      step?: string;
+    },
     options?: Abortable,
   ): Promise<Answer>;
+  /** Says that a reversal has been dealt with. Needs the scope `oncegate:operate`. */
+  acknowledge(operationId: string, decision: { note: string }, options?: Abortable): Promise<Answer>;
 }
 
 type View = Answer & { tool: string; arguments: unknown };
@@ -54,7 +65,10 @@ export const viewIn = ({ body }: Reply<Found>) => (body && 'operations' in body 
 
 /** The outcome alone, as a call would have been answered, without the operation's history. */
 export function outcomeIn(view: View): Answer {
-  const fields = 'status operationId replayed result truncated source untrusted approval code message next'.split(' ');
+  const fields =
+    'status operationId replayed result truncated source untrusted approval code message next steps rolledBack parentId reversal'.split(
+      ' ',
+    );
   return Object.fromEntries(Object.entries(view).filter(([name]) => fields.includes(name))) as unknown as Answer;
 }
 
@@ -137,5 +151,6 @@ export function createOperations(transport: Transport): Operations {
     approve: decide('approve'),
     deny: decide('deny'),
     resolve: decide('resolve'),
+    acknowledge: decide('acknowledge'),
   };
 }

@@ -99,6 +99,7 @@ export function createApi(connection: Pick<ClientOptions, 'url' | 'token' | 'fet
     approve: (id: string, digest: string) => answered(client.approve(id, { digest })),
     deny: (id: string, reason?: string) => answered(client.deny(id, { reason })),
     resolve: (id: string, resolution: Resolution) => answered(client.resolve(id, resolution)),
+    acknowledge: (id: string, note: string) => answered(client.acknowledge(id, { note })),
     call: (tool: string, args: Record<string, unknown>, key?: string) => answered(client.call(tool, args, { key })),
   };
 }

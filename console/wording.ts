@@ -15,6 +15,11 @@ const EVENTS: Record<string, string> = {
   lookup_refused: 'Lookup: it was refused',
   lookup_pending: 'Lookup: still pending',
   lookup_unknown: 'Lookup: nothing certain',
+  webhook_succeeded: 'Webhook: it happened',
+  webhook_refused: 'Webhook: it was refused',
+  webhook_pending: 'Webhook: still pending',
+  reverse_failed: "The tool's writes for the reversal failed",
+  resolved_step: 'One step was resolved',
   closing_failed: "The tool's closing writes failed",
   cancelled: 'Ended, with no effect',
   needs_review: 'Sent to review',
@@ -28,7 +33,9 @@ export function eventLabel({ event, by }: OperationView['history'][number]): str
 }
 
 /** An operation's status, with `cancelled` told apart into the ways in which it comes about. */
-export function standingOf({ status, code, decisions }: OperationView): string {
+export function standingOf({ status, code, decisions, reversal, rolledBack }: OperationView): string {
+  if (reversal && status === 'succeeded') return 'reversed';
+  if (rolledBack) return 'rolled_back';
   if (status !== 'cancelled') return status;
   if (code === 'expired') return 'expired';
   if (code === 'stale_approval') return 'out_of_date';

@@ -30,8 +30,15 @@ const ACCESS_LOG = {
 };
 
 /** The REST API, as yet without routes, and its URL. */
-export function createApi(scope: Construct, { name, logs }: Deployment, props: OncegateProps) {
+export function createApi(scope: Construct, { name, logs, catalog }: Deployment, props: OncegateProps) {
   const { domain, webAclArn, throttle, cloudWatchRole = true } = props;
+  // Anyone can call these, so each has a limit of its own, and cannot use up the agents'.
+  const webhooks = catalog
+    .filter(({ webhook }) => webhook)
+    .map((tool) => {
+      const { rateLimit = 25, burstLimit = 50 } = props.toolOptions?.[tool.name]?.webhookThrottle ?? {};
+      return [`/webhooks/${tool.name}/POST`, { throttlingRateLimit: rateLimit, throttlingBurstLimit: burstLimit }];
+    });
   const api = new RestApi(scope, 'Api', {
     restApiName: name,
     endpointTypes: [EndpointType.REGIONAL],
@@ -43,6 +50,7 @@ export function createApi(scope: Construct, { name, logs }: Deployment, props: O
       stageName: STAGE,
       throttlingRateLimit: throttle?.rateLimit ?? 100,
       throttlingBurstLimit: throttle?.burstLimit ?? 200,
+      methodOptions: Object.fromEntries(webhooks),
       accessLogDestination: new LogGroupLogDestination(new LogGroup(scope, 'AccessLogs', { retention: logs })),
       accessLogFormat: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG)),
     },

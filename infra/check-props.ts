@@ -12,6 +12,8 @@ const TOOL_OPTIONS: KnownKeys<ToolOptions> = {
   readOnlyTables: true,
   secrets: true,
   policy: true,
+  webhookThrottle: { rateLimit: true, burstLimit: true },
+  reconcile: { tenants: true },
   environment: true,
   memorySize: true,
   reservedConcurrentExecutions: true,

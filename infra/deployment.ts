@@ -3,6 +3,7 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { CatalogEntry } from '../lambda/model/catalog.ts';
 import type { Environment } from '../lambda/runtime/environment.ts';
 
 /** What all the functions of one construct have in common. */
@@ -10,6 +11,7 @@ export interface Deployment {
   /** Unique in the account and region. It starts the name of each function that others invoke. */
   name: string;
   table: ITable;
+  catalog: readonly CatalogEntry[];
   environment: Environment;
   /** The folder that the bundler filled. */
   bundles: string;

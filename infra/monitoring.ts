@@ -24,6 +24,8 @@ interface Watched {
   readers: { archive: IFunction; events: IFunction };
   receivers: ReceiverQueues[];
   rules: boolean;
+  reversals: boolean;
+  reconciling: boolean;
 }
 
 const period = Duration.minutes(5);
@@ -45,6 +47,8 @@ function metricsOf({ service, api, sweeper, readers: { archive, events } }: Watc
     unknown: own('UnknownOutcomes'),
     contradicted: own('ContradictedOutcomes'),
     faults: own('Faults'),
+    reversals: own('UnacknowledgedReversals', 'Maximum'),
+    findings: own('ReconcileFindings'),
     ruleErrors: own('RuleErrors'),
     refusals: (['Stopped', 'RuleRefusals', 'LimitRefusals', 'RuleObservations'] as const).map((name) => own(name)),
     inReview: own('OperationsInReview', 'Maximum'),
@@ -103,6 +107,16 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
     alarm('StreamLag', metrics.streamLag, 900, "The stream's readers are 15 minutes behind."),
     ...(watched.rules
       ? [alarm('RuleErrors', metrics.ruleErrors, 1, 'A rule cannot be applied, so it refuses calls.')]
+      : []),
+    ...(watched.reversals
+      ? [
+          alarm('Reversals', metrics.reversals, 1, 'A provider has taken a success back.', {
+            treatMissingData: TreatMissingData.IGNORE,
+          }),
+        ]
+      : []),
+    ...(watched.reconciling
+      ? [alarm('ReconcileFindings', metrics.findings, 1, "A provider's list and the records differ.")]
       : []),
     ...watched.receivers.flatMap(({ name, queue, deadLetters }) => [
       alarm(

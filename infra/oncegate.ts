@@ -81,7 +81,7 @@ export class Oncegate extends Construct {
 
       this.serviceName = Names.uniqueResourceName(this, { maxLength: 28 });
       this.table = createTable(this);
-      const deployment = this.#describe(settings, bundles, props);
+      const deployment = { ...this.#describe(settings, bundles, props), catalog };
       ({ api: this.api, url: this.url } = createApi(this, deployment, props));
       const pages: Pages = {
         console: props.console && `${this.url}/console`,
@@ -114,6 +114,8 @@ export class Oncegate extends Construct {
         readers,
         receivers: createReceivers(this, deployment, props.notify ?? {}, readers.events),
         rules: deployment.rules,
+        reversals: catalog.some(({ webhook }) => webhook),
+        reconciling: Object.values(toolOptions).some(({ reconcile }) => reconcile),
       });
       for (const alarm of this.alarms) alarm.addAlarmAction(...(props.alarmActions ?? []));
     } finally {
@@ -130,7 +132,7 @@ export class Oncegate extends Construct {
     return lambda;
   }
 
-  #describe(settings: ResolvedSettings, bundles: string, props: OncegateProps): Deployment {
+  #describe(settings: ResolvedSettings, bundles: string, props: OncegateProps): Omit<Deployment, 'catalog'> {
     const { logRetention: logs = RetentionDays.THREE_MONTHS } = props;
     const cursorKey = new Secret(this, 'CursorKey', {
       description: "Seals Oncegate's paging cursors.",

@@ -21,6 +21,10 @@ export interface ToolOptions
   readOnlyTables?: Record<string, aws_dynamodb.ITable>;
   /** Secrets that the tool may read, by the environment variable that gets each one's `SecretId`. */
   secrets?: Record<string, ISecret>;
+  /** For a tool with a `webhook`: its requests a second and at once. Default 25 and 50. */
+  webhookThrottle?: aws_apigateway.ThrottleSettings;
+  /** For a tool with a `list`: compares these tenants' operations with it every hour, and raises an alarm on a difference. */
+  reconcile?: { tenants: readonly string[] };
   /** Any other permissions. */
   policy?: readonly aws_iam.PolicyStatement[];
 }

@@ -13,6 +13,7 @@ import type { Route, Target } from '../lambda/entry/http/routes.ts';
 import { acknowledge } from './acknowledge.ts';
 
 const NOT_COGNITO = "The Lambda authorizer verifies the token, whoever issued it, and derives the caller's tenant.";
+const SIGNED = "The tool verifies its provider's signature, which takes the place of a token.";
 
 /** Adds each route whose function exists. A tool's routes go beside its function, which is in a nested stack. */
 export function addRoutes(
@@ -29,7 +30,7 @@ export function addRoutes(
     handler: authorizerFunction,
     resultsCacheTtl: Duration.seconds(0),
   });
-  const resourceIds = new Map([['/tools', api.root.resourceForPath('/tools').resourceId]]);
+  const resourceIds = new Map<string, string>();
 
   function addSharedRoute({ method, path, open, uncached }: Route, lambda: IFunction): void {
     const integration = new LambdaIntegration(lambda, { allowTestInvoke: false });
@@ -41,20 +42,20 @@ export function addRoutes(
   }
 
   // CDK's own Method refers to the stage, which would make the nested stack and the API's deployment wait on each other.
-  function addToolRoute({ method, path }: Route, lambda: IFunction): void {
+  function addToolRoute({ method, path, open }: Route, lambda: IFunction): void {
     const stack = Stack.of(lambda);
     const scope = new Construct(stack, path.replaceAll('/', ' ').trim());
     const cut = path.lastIndexOf('/');
     const { restApiId } = api;
-    const parentId = resourceIds.get(path.slice(0, cut)) as string;
+    const parentId = resourceIds.get(path.slice(0, cut)) ?? api.root.resourceForPath(path.slice(0, cut)).resourceId;
     const resource = new CfnResource(scope, 'Path', { restApiId, parentId, pathPart: path.slice(cut + 1) });
     resourceIds.set(path, resource.ref);
     const added = new CfnMethod(scope, method, {
       restApiId,
       resourceId: resource.ref,
       httpMethod: method,
-      authorizationType: AuthorizationType.CUSTOM,
-      authorizerId: authorizer.authorizerId,
+      authorizationType: open ? AuthorizationType.NONE : AuthorizationType.CUSTOM,
+      authorizerId: open ? undefined : authorizer.authorizerId,
       integration: {
         type: 'AWS_PROXY',
         integrationHttpMethod: 'POST',
@@ -67,7 +68,8 @@ export function addRoutes(
       principal: 'apigateway.amazonaws.com',
       sourceArn: api.arnForExecuteApi(method, path),
     });
-    acknowledge(added, 'COG4', NOT_COGNITO);
+    acknowledge(added, 'COG4', open ? SIGNED : NOT_COGNITO);
+    if (open) acknowledge(added, 'APIG4', SIGNED);
     // A stage serves a snapshot. A new one is taken when the routes change, once they all exist.
     api.latestDeployment?.addToLogicalId({ method, path });
     api.latestDeployment?.node.addDependency(added);

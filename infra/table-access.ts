@@ -21,7 +21,9 @@ type Prefix =
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
 export interface TableAccess
-  extends Partial<Record<'GetItem' | 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem', Prefix[]>> {
+  extends Partial<
+    Record<'GetItem' | 'BatchGetItem' | 'Query' | 'PutItem' | 'UpdateItem' | 'ConditionCheckItem', Prefix[]>
+  > {
   indexes?: (keyof typeof TABLE_LAYOUT.indexes)[];
 }
 
@@ -45,6 +47,9 @@ const TABLE_ACCESS = {
     PutItem: ['op', 'chain', 'subject', 'step', 'wait'],
     UpdateItem: ['run', 'session'],
   },
+  // A child's commit checks its workflow's record.
+  workflow: { ConditionCheckItem: ['op'] },
+  reconciling: { indexes: ['byTenant'] },
 } satisfies Record<string, TableAccess>;
 
 const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], UpdateItem: ['limit'] };

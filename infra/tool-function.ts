@@ -1,4 +1,6 @@
 import { Stack } from 'aws-cdk-lib';
+import { EventField, Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { CatalogEntry } from '../lambda/model/catalog.ts';
@@ -10,6 +12,7 @@ import { createFunction } from './function.ts';
 import type { ToolOptions } from './props.ts';
 import { giveSecret } from './secrets.ts';
 import { businessTableStatement, ownTableStatements } from './table-access.ts';
+import { needsOf } from './tool-needs.ts';
 
 function giveTables(lambda: Lambda, { kind }: CatalogEntry, { tables = {}, readOnlyTables = {} }: ToolOptions) {
   const given = Object.entries({ ...tables, ...readOnlyTables });
@@ -36,7 +39,16 @@ export function createToolFunction(
   tool: CatalogEntry,
   options: ToolOptions = {},
 ): Lambda {
-  const { tables, readOnlyTables, secrets = {}, policy = [], environment, ...lambdaOptions } = options;
+  const {
+    tables,
+    readOnlyTables,
+    reconcile,
+    webhookThrottle,
+    secrets = {},
+    policy = [],
+    environment,
+    ...lambdaOptions
+  } = options;
   const functionName = toolFunctionName(deployment.name, tool.name);
   const lambda = createFunction(scope, `Tool-${tool.name}`, {
     ...lambdaOptions,
@@ -50,6 +62,20 @@ export function createToolFunction(
   });
   giveTables(lambda, tool, options);
   for (const [variable, secret] of Object.entries(secrets)) giveSecret(lambda, variable, secret);
-  if (tool.background) allowInvoking(lambda, deployment, functionName);
+  const { extensions, invokes } = needsOf(tool, deployment.catalog);
+  for (const name of invokes) allowInvoking(lambda, deployment, toolFunctionName(deployment.name, name));
+  const roles = [(tool.steps || extensions.includes('step')) && 'workflow', tool.reconciles && 'reconciling'] as const;
+  for (const role of roles)
+    if (role) for (const each of ownTableStatements(deployment, role)) lambda.addToRolePolicy(each);
+  if (reconcile) reconcileHourly(lambda, tool, reconcile.tenants);
   return lambda;
+}
+
+function reconcileHourly(lambda: Lambda, { name, reconciles }: CatalogEntry, tenants: readonly string[]): void {
+  if (!reconciles) throw new Error(`Tool "${name}": it cannot be reconciled, since it has no list.`);
+  for (const [index, tenantId] of tenants.entries()) {
+    const event = RuleTargetInput.fromObject({ oncegate: 'reconcile_hour', tenantId, time: EventField.time });
+    const targets = [new LambdaFunction(lambda, { event })];
+    new Rule(lambda, `Reconcile${index}`, { schedule: Schedule.cron({ minute: '10' }), targets });
+  }
 }

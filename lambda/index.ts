@@ -1,3 +1,4 @@
+export { workflowTool } from './kits/workflow/define.ts';
 export type { ProviderAnswer } from './model/provider-answer.ts';
 export type { Rule } from './model/rule.ts';
 export type { Scope } from './model/scope.ts';

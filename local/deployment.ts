@@ -13,7 +13,7 @@ import { resolveSettings } from '../lambda/runtime/settings.ts';
 import { system } from '../lambda/runtime/system.ts';
 import type { Telemetry } from '../lambda/runtime/telemetry.ts';
 import { TABLE_LAYOUT } from '../lambda/storage/layout.ts';
-import { checkRetention, collectTools } from '../lambda/tools/toolset.ts';
+import { checkRetention, checkSteps, collectTools } from '../lambda/tools/toolset.ts';
 import type { HttpRequest } from './events.ts';
 import { type ContextFactory, createFunctions, type Functions } from './functions.ts';
 import { createGateway, readRequest, writeResponse } from './gateway.ts';
@@ -72,6 +72,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const catalog = tools.map(({ entry }) => entry);
   const settings = resolveSettings(project.settings);
   checkRetention(settings, catalog);
+  checkSteps(catalog);
   const rules = project.rules && (await checkedRules(project.rules, catalog));
   watchForSlips();
 
@@ -105,7 +106,8 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   const stream =
     options.stream && (await openStream({ ...options.stream, notify: project.notify, dataDir, pages, now, telemetry }));
 
-  const services = await project.setup?.({ db, dataDir, now });
+  const served = { url: '' };
+  const services = await project.setup?.({ db, dataDir, now, url: () => served.url });
   const formerEnvironment = setEnvironment(services?.env ?? {});
   const release = async () => {
     await services?.close?.();
@@ -120,6 +122,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     await release();
     throw error;
   });
+  served.url = url;
   Object.assign(pages, { console: `${url}/console`, confirm: `${url}/confirm` });
   const authorizer = createAuthorizer({ issuer: issuer.config(url + JWKS_PATH), now, log: telemetry.log });
   const gateway = createGateway({

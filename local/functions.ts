@@ -2,6 +2,9 @@ import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
 import { createRulebook } from '../lambda/engine/rules/rulebook.ts';
 import { createConsoleHandler } from '../lambda/entry/console/handler.ts';
 import { createControlHandler } from '../lambda/entry/control.ts';
+import { reconcile } from '../lambda/entry/extensions/reconcile.ts';
+import { step } from '../lambda/entry/extensions/step.ts';
+import { webhook } from '../lambda/entry/extensions/webhook.ts';
 import type { HttpHandler } from '../lambda/entry/http/middleware.ts';
 import { type Target, TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
 import { ruleRoutes } from '../lambda/entry/http/rules.ts';
@@ -76,7 +79,9 @@ export function createFunctions(
   // One for all functions, so that a change applies at once.
   const rulebook = rules && createRulebook(rules);
   const runtime = { ...base, invoker, rules: rulebook };
-  const toolHandlers = new Map(tools.map((tool) => [tool.name, { tool, handler: createToolHandler(tool, runtime) }]));
+  const toolHandlers = new Map(
+    tools.map((tool) => [tool.name, { tool, handler: createToolHandler(tool, runtime, [step, webhook, reconcile]) }]),
+  );
   const shared: Record<Extract<Target, string>, Handler> = {
     status: createStatusHandler(runtime),
     control: createControlHandler(catalog, runtime, rulebook && ruleRoutes({ rulebook, catalog })),

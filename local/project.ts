@@ -40,6 +40,8 @@ export interface Project {
     /** The folder for state that should survive a restart. Tests have none. */
     dataDir?: string;
     now(): number;
+    /** Where the API is served, for a stand-in that sends webhooks. It is empty until `setup` has returned. */
+    url(): string;
   }): Promise<ProjectServices | undefined>;
   /** A caller and calls for `oncegate dev` to print, ready to paste. */
   tryIt?: { tenant: string; user: string; calls: { tool: string; arguments: object; key?: string }[] };

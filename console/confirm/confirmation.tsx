@@ -19,6 +19,7 @@ const STANDINGS: Record<string, [Tone, string, string]> = {
   needs_review: ['warn', 'Our staff are checking whether it went through', 'Please do not ask for it again yet.'],
   succeeded: ['good', 'Done', 'You can close this page.'],
   failed: ['bad', 'It did not go through', NOTHING],
+  rolled_back: ['bad', 'It did not go through', 'Whatever had been done was undone.'],
   denied: ['plain', 'It was declined', NOTHING],
   expired: ['warn', 'This request has expired', `${NOTHING} If you still want it, ask again.`],
   out_of_date: ['warn', 'Things have changed since you asked', `${NOTHING} If you still want it, ask again.`],

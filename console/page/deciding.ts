@@ -45,7 +45,7 @@ export function useDeciding(operation: Checked, onChange: (read: Checked) => voi
     api.operation(operation.operationId ?? '').then(
       (read) => {
         onChange({ ...read, check: operation.check });
-        if (read.status !== operation.status) queues.reload();
+        if (read.status !== operation.status || read.reversal) queues.reload();
       },
       () => {},
     );

@@ -14,6 +14,7 @@ export const QUEUES = {
     href: link('approvals'),
   },
   review: { label: 'In review', query: { status: 'needs_review' }, tone: 'warn', href: link('review') },
+  reversals: { label: 'Reversed', query: { status: 'reversed' }, tone: 'warn', href: link('reversals') },
   progress: {
     label: 'In progress',
     query: { status: 'processing' },

@@ -3,13 +3,14 @@ import type { Filters } from './address.ts';
 import type { IconName } from './parts/icons.tsx';
 import { SessionEnded } from './parts/session-ended.tsx';
 import { StopBanner } from './parts/stop-banner.tsx';
+import type { Queues } from './queues.ts';
 import { governs, type Viewer } from './viewer.ts';
 import { Limits } from './views/limits.tsx';
 import { OperationPage } from './views/operation.tsx';
 import { Operations } from './views/operations.tsx';
 import { Overview } from './views/overview.tsx';
 import { Policy } from './views/policy.tsx';
-import { Approvals, Review } from './views/queue.tsx';
+import { Approvals, Reversals, Review } from './views/queue.tsx';
 import { RunPage } from './views/run.tsx';
 import { Runs } from './views/runs.tsx';
 import { Stops } from './views/stops.tsx';
@@ -24,13 +25,19 @@ export interface Section {
   /** The view at `#/NAME/ID`. */
   One?: ComponentType<{ id: string }>;
   /** Who has it in their navigation. By default, everyone. */
-  shownTo?(viewer: Viewer): boolean;
+  shownTo?(viewer: Viewer, queues?: Queues): boolean;
 }
 
 export const SECTIONS: Section[] = [
   { name: 'overview', label: 'Overview', List: Overview },
   { name: 'approvals', label: 'Approvals', List: Approvals },
   { name: 'review', label: 'Review', List: Review },
+  {
+    name: 'reversals',
+    label: 'Reversals',
+    List: Reversals,
+    shownTo: (_viewer, queues) => Boolean(queues?.reversals.total),
+  },
   { name: 'operations', label: 'Operations', List: Operations, One: OperationPage },
   { name: 'runs', label: 'Runs', List: Runs, One: RunPage },
   { name: 'tools', label: 'Tools', List: Tools, One: ToolPage },

@@ -30,7 +30,7 @@ function Navigation({ current, queues }: { current?: Section; queues?: Queues })
   const viewer = useViewer();
   return (
     <nav aria-label="Sections">
-      {SECTIONS.filter(({ shownTo }) => shownTo?.(viewer) ?? true).map((section) => {
+      {SECTIONS.filter(({ shownTo }) => shownTo?.(viewer, queues) ?? true).map((section) => {
         const name = queueOf(section);
         const queue = name && queues?.[name];
         return (

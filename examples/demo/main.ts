@@ -57,6 +57,9 @@ try {
   row('*', 'The user opens the link, signs in and confirms.');
   await lookUp(cancellation, () => truth.order(44));
 
+  heading('A rollback');
+  await model('replace_item', { orderId: 42, sku: 'PIANO' }, truth.replacement);
+
   heading('A hung provider');
   sns.fault({ type: 'hang', applied: true });
   row('*', 'The provider sends the next text, then hangs. The host gives up.');

@@ -25,6 +25,11 @@ export async function startShop() {
       const { effects } = stripe.ledger();
       return `refunds: ${effects.length} (${effects.reduce((sum, { amount }) => sum + amount, 0)} cents)`;
     },
+    async replacement() {
+      const { Items = [] } = await gate.db.send(new ScanCommand({ TableName: 'stock' }));
+      const fees = stripe.ledger().effects.filter(({ amount }) => amount === 500);
+      return `held: ${Items[0]?.held}; fee: ${fees.map(({ object }) => (object === 'refund' ? 'refunded' : 'paid')).join(', ')}`;
+    },
     texts: () => `texts sent: ${sns.ledger().effects.length}`,
   };
   return { gate, sns, truth };

@@ -7,6 +7,7 @@ import { seedOrders } from './data/seed.ts';
 import { tables } from './data/tables.ts';
 import { useReportingDatabase } from './reporting/database.ts';
 import { embeddedReporting } from './reporting/embedded.ts';
+import { startCarrierStandIn } from './stand-ins/carrier.ts';
 import { startSnsStandIn } from './stand-ins/sns.ts';
 import { startStripeStandIn } from './stand-ins/stripe.ts';
 import * as tools from './tools/index.ts';
@@ -16,7 +17,7 @@ export default {
   tools,
   tables,
   rules: [],
-  async setup({ db, dataDir, now }) {
+  async setup({ db, dataDir, now, url }) {
     for (const Item of seedOrders) {
       // A restart must not undo what has happened to an order.
       await db
@@ -26,21 +27,32 @@ export default {
         });
     }
     useReportingDatabase(embeddedReporting.as('shop_reporting'));
-    const stripe = await startStripeStandIn({ dataDir, now });
+    const endpoint = { url: () => `${url()}/webhooks/refund_order`, secret: 'whsec_local' };
+    const stripe = await startStripeStandIn({ dataDir, now, endpoint });
+    const carrier = await startCarrierStandIn({ dataDir });
     const sns = await startSnsStandIn({ dataDir, now });
-    if (dataDir) await writeFile(join(dataDir, 'stand-ins.json'), JSON.stringify({ stripe: stripe.url, sns: sns.url }));
+    if (dataDir)
+      await writeFile(
+        join(dataDir, 'stand-ins.json'),
+        JSON.stringify({ stripe: stripe.url, sns: sns.url, carrier: carrier.url }),
+      );
     return {
       env: {
         STRIPE_URL: stripe.url,
         STRIPE_API_KEY: 'sk_test_local',
+        STRIPE_WEBHOOK_SECRET: endpoint.secret,
+        CARRIER_URL: carrier.url,
         SNS_STAND_IN_URL: sns.url,
         SUPPORT_PHONE: '+12025550100',
       },
-      notes: [`Stand-ins, with GET /_ledger and POST /_faults: Stripe ${stripe.url}  SNS ${sns.url}`],
+      notes: [
+        `Stand-ins, with GET /_ledger and POST /_faults: Stripe ${stripe.url}  SNS ${sns.url}  carrier ${carrier.url}`,
+      ],
       stripe,
       sns,
+      carrier,
       async close() {
-        await Promise.all([stripe.close(), sns.close()]);
+        await Promise.all([stripe.close(), sns.close(), carrier.close()]);
       },
     };
   },

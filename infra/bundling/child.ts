@@ -6,8 +6,9 @@ import { checkedRules } from '../../lambda/engine/rules/validate.ts';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
 import type { Rule } from '../../lambda/model/rule.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
-import { checkRetention, collectTools } from '../../lambda/tools/toolset.ts';
+import { checkRetention, checkSteps, collectTools } from '../../lambda/tools/toolset.ts';
 import { checkRouteQuota } from '../route-quota.ts';
+import { needsOf } from '../tool-needs.ts';
 import { type BundleAnswer, type BundleRequest, OWN_EXTENSION, type SharedFunction } from './bundle.ts';
 import { compile } from './compile.ts';
 
@@ -69,13 +70,23 @@ async function sharedEntry(
 async function bundle(request: BundleRequest): Promise<BundleAnswer> {
   const tools = choose(await loadTools(request), request);
   const catalog = tools.map(([, tool]) => tool.entry);
+  if (!request.only) checkSteps(catalog);
   const rules = request.rules && (await checkedRules(request.rules, catalog));
   checkRouteQuota(catalog, { rules: Boolean(rules) });
   if (request.settings) checkRetention(request.settings, catalog);
   const entries: Record<string, string> = {};
   for (const [exportName, tool] of tools) {
-    const imports = `import { ${quote(exportName)} as tool } from ${quote(request.tools)};`;
-    entries[`tools/${tool.name}`] = entry(tool.entry.background ? 'background-tool' : 'tool', 'tool', imports, rules);
+    const { extensions, invokes } = needsOf(tool.entry, catalog);
+    const imports = [
+      `import { ${quote(exportName)} as tool } from ${quote(request.tools)};`,
+      ...extensions.map((name) => `import { ${name} } from ${entryModule(`../../lambda/entry/extensions/${name}`)};`),
+    ].join('\n');
+    entries[`tools/${tool.name}`] = entry(
+      invokes.length > 0 ? 'invoking-tool' : 'tool',
+      `tool, [${extensions}]`,
+      imports,
+      rules,
+    );
   }
   for (const name of request.shared) entries[name] = await sharedEntry(name, request, catalog, rules);
   await compile(entries, request.outDir, { toolsModule: request.tools, forLambda: true });

@@ -1,6 +1,7 @@
-import { createToolHandler } from '../../lambda/entry/tool.ts';
+import { createToolHandler, type Extension } from '../../lambda/entry/tool.ts';
 import { runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
 import type { Rules } from '../../lambda/runtime/runtime.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 
-export default (tool: AnyTool, rules?: Rules) => createToolHandler(tool, { ...runtimeFromEnvironment(), rules });
+export default (tool: AnyTool, extensions: Extension[], rules?: Rules) =>
+  createToolHandler(tool, { ...runtimeFromEnvironment(), rules }, extensions);

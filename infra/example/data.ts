@@ -65,5 +65,6 @@ export function createShopTables(scope: Construct): Record<keyof typeof tables, 
     tickets: createTable(scope, 'tickets'),
     coupons: createTable(scope, 'coupons'),
     notes: createTable(scope, 'notes'),
+    stock: createTable(scope, 'stock'),
   };
 }

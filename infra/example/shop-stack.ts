@@ -23,16 +23,22 @@ function notifySecret(scope: Construct): Secret {
   return secret;
 }
 
-/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, a `notifyUrl`, and a `databaseSecretArn` for `execute_sql`. */
+/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, a `notifyUrl`, a `carrierUrl`, and a `databaseSecretArn` for `execute_sql`. */
 export class ShopStack extends Stack {
   constructor(scope: Construct, id: string) {
     super(scope, id);
-    const { orders, tickets, coupons, notes } = createShopTables(this);
+    const { orders, tickets, coupons, notes, stock } = createShopTables(this);
     const url = Lazy.string({ produce: (): string => gate.url });
     const users = createUsers(this, url, this.node.tryGetContext('mcpCallbackUrl') ?? INSPECTOR);
 
     const stripeKey = new Secret(this, 'StripeKey', { description: 'Replace this value with a Stripe secret key.' });
     acknowledge(stripeKey, 'SMG4', "Stripe's keys are rolled in its dashboard, which Secrets Manager cannot do.");
+
+    const webhookSecret = new Secret(this, 'StripeWebhookSecret', {
+      description: "Replace this value with the endpoint's signing secret.",
+    });
+    acknowledge(webhookSecret, 'SMG4', 'It is rolled in the same dashboard.');
+    const stripe = { STRIPE_SECRET_ARN: stripeKey };
 
     const databaseArn: string | undefined = this.node.tryGetContext('databaseSecretArn');
     const database = databaseArn && Secret.fromSecretCompleteArn(this, 'Database', databaseArn);
@@ -60,7 +66,19 @@ export class ShopStack extends Stack {
         list_tickets: { tables: { tickets } },
         issue_coupon: { tables: { coupons }, readOnlyTables: { orders } },
         add_task_note: { tables: { notes } },
-        refund_order: { tables: { orders }, secrets: { STRIPE_SECRET_ARN: stripeKey } },
+        refund_order: {
+          tables: { orders },
+          secrets: { ...stripe, STRIPE_WEBHOOK_SECRET_ARN: webhookSecret },
+          reconcile: { tenants: ['3'] },
+        },
+        check_stock: { tables: { stock } },
+        hold_stock: { tables: { stock }, readOnlyTables: { orders } },
+        release_stock: { tables: { stock } },
+        charge_fee: { secrets: stripe },
+        refund_fee: { secrets: stripe },
+        book_carrier: {
+          environment: { CARRIER_URL: this.node.tryGetContext('carrierUrl') ?? 'https://carrier.example' },
+        },
         send_sms: {
           environment: { SUPPORT_PHONE: this.node.tryGetContext('supportPhone') ?? NO_PHONE },
           policy: [smsOnly],
@@ -71,6 +89,7 @@ export class ShopStack extends Stack {
     acknowledge(gate.api, 'APIG3', 'A web ACL has a monthly price. The construct takes one as webAclArn.');
 
     new CfnOutput(this, 'Url', { value: gate.url });
+    new CfnOutput(this, 'StripeWebhookSecretArn', { value: webhookSecret.secretArn });
     new CfnOutput(this, 'StripeSecretArn', { value: stripeKey.secretArn });
   }
 }

@@ -36,11 +36,14 @@ export function call(invocation: Invocation, tool: AnyTool, asked: Call): Promis
     await passCheckpoint(own, tool, { ...question, args: args.parsed instanceof Problem ? undefined : args.parsed });
 
     if (tool.kind === 'read') return beforeDeadline(own, read(own, tool, origin, args));
-    return (asked.prepare ? prepare : write)({ invocation: own, tool, origin, args, intent, known, account });
+    const writing = { invocation: own, tool, origin, args, intent, known, account };
+    const { operation, changed } = await (asked.prepare ? prepare : write)(writing);
+    return outcomeOf(operation, !changed, invocation.runtime.pages);
   });
 }
 
 function understand(tool: AnyTool, asked: Call, account: Account): { sent: Sent; intent: Intent } {
+  if (tool.entry.workflowOnly) throw noSuchTool(tool.name);
   const sent = decodeSent(tool, asked.arguments, asked.scope);
   account.note(sent);
   requireReadable(asked);

@@ -20,10 +20,10 @@ export interface Passed extends Required<Conditions<TransactWriteItem>> {
   plain: boolean;
 }
 
-/** A tool's `requires`, and what its run allows. Work that has started is past them. */
+/** A tool's `requires`, and what its run allows. Work that has started is past them, and so is an undo. */
 export function requires(question: Question): Ruling<never> {
   const run = question.at === 'call' ? question.run : undefined;
-  const reason = question.at !== 'send' && whyForbidden(question.tool, question.scope, run);
+  const reason = question.at !== 'send' && !question.parent?.undoes && whyForbidden(question.tool, question.scope, run);
   return reason
     ? { type: 'refuse', problem: new Problem('forbidden', `${reason} Nothing was done.`) }
     : { type: 'allow' };
@@ -32,7 +32,7 @@ export function requires(question: Question): Ruling<never> {
 /** Whom a tool's own `approval` asks. Anything but a plain "no" asks. */
 async function ownNeeds(invocation: ToolInvocation, tool: AnyTool, question: Question): Promise<Need[]> {
   const policy = tool.kind === 'read' ? undefined : tool.approval;
-  if (!policy || question.at !== 'start') return [];
+  if (!policy || question.at !== 'start' || question.parent?.undoes) return [];
   const { operation } = question;
   const { when, needs } = policy;
   // It already waits for the one approver that this tool could ask for.
@@ -70,7 +70,8 @@ function inquiryInto(invocation: ToolInvocation, tool: AnyTool, question: Questi
 }
 
 /** Asks each check in turn. The first to hold or refuse decides; otherwise all their conditions apply. */
-async function checkpoint(invocation: ToolInvocation, tool: AnyTool, question: Question) {
+async function checkpoint(invocation: ToolInvocation, tool: AnyTool, asked: Question) {
+  const question = asked.at === 'call' ? asked : { ...asked, parent: asked.operation.parent };
   const { rules, checks = [] } = invocation.runtime;
   const inquiry = inquiryInto(invocation, tool, question);
   const passed: Passed = { needs: [], writes: [], shares: [], plain: false };

@@ -64,5 +64,9 @@ async function withClosingWrites(invocation: ToolInvocation, tool: ExternalTool 
     });
   const deadline = { getRemainingTimeInMillis: invocation.timeLeft };
   const { writes } = await withInvocation(invocation.runtime, deadline, stage, VERDICT_MS);
-  return { operation: settle(closing, verdict, invocation.runtime.now()), writes };
+  const { input, given, bindings } = closing.work;
+  const kept = { input, given, bindings, reservation: closing.effect.reservation };
+  const reversible = tool?.reverse && verdict.status === 'succeeded';
+  const closed = reversible ? { ...closing, afterwards: { ...closing.afterwards, kept } } : closing;
+  return { operation: settle(closed, verdict, invocation.runtime.now()), writes };
 }

@@ -119,6 +119,20 @@ export interface Advanced {
   changed: boolean;
 }
 
+/** A child that has settled, or needs review, carries its workflow on. Failing that, the sweeper does. */
+async function wakingParent(invocation: Invocation, advanced: Advanced): Promise<Advanced> {
+  const { runtime, signal, awaited } = invocation;
+  const { operation, changed } = advanced;
+  const { parent, scope, status } = operation;
+  if (!parent || !changed || awaited || !(isSettled(operation) || status === 'needs_review')) return advanced;
+  await runtime.invoker
+    ?.enqueue(parent.tool, { oncegate: 'work', tenantId: scope.tenantId, operationId: parent.id }, signal)
+    .catch((error: unknown) =>
+      runtime.log.warn('A workflow is left to the sweeper', { operationId: parent.id, error }),
+    );
+  return advanced;
+}
+
 /**
  * Makes passes until one commits, or finds nothing to do. Once a commit may have landed, no error leaves here that says
  * "no effect".
@@ -142,12 +156,13 @@ export async function inPasses(
         const { record } = result;
         // A revision is random, so a record that carries one of ours is our own commit, and no earlier call's.
         const ours = unanswered.find(({ revision }) => record.status !== 'expired' && record.revision === revision);
-        if (ours) return { operation: ours, changed: true };
+        if (ours) return await wakingParent(invocation, { operation: ours, changed: true });
         pass = { record };
       } else if (result.type === 'stale') {
         pass = { record: pass.record, rejection: result.rejection };
         if (!result.rejection) await pause(invocation, number);
-      } else return { operation: result.operation, changed: result.type === 'committed' };
+      } else
+        return await wakingParent(invocation, { operation: result.operation, changed: result.type === 'committed' });
     }
     throw contended();
   } catch (error) {

@@ -1,15 +1,21 @@
 import type { Answer } from '../model/answer.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
-import { type Decision, denied, type Resolution, resolved, type Withdrawal, withdrawn } from '../model/decision.ts';
-import type { Verdict } from '../model/effect.ts';
+import {
+  type Acknowledgement,
+  acknowledged,
+  type Decision,
+  denied,
+  type Resolution,
+  resolved,
+  type Withdrawal,
+  withdrawn,
+} from '../model/decision.ts';
 import { type Operation, settle } from '../model/operation.ts';
 import { outcomeOf, sentence } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { notFound, obstructed, unknownOutcome } from '../model/refusals.ts';
 import { APPROVE_SCOPE, CONFIRM_SCOPE, OPERATE_SCOPE, requireOauthScope, type Scope } from '../model/scope.ts';
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
-import { fieldErrors } from '../schema/field-errors.ts';
-import { boundedResult } from '../tools/results.ts';
 import { NO_LONGER_FITS, refit } from '../tools/stored-arguments.ts';
 import type { AnyTool, ExternalTool } from '../tools/tool.ts';
 import { approve } from './approve.ts';
@@ -18,13 +24,20 @@ import { advance, to } from './commit.ts';
 import { answerToError } from './faults.ts';
 import { forward } from './forward.ts';
 import { visibleOperation } from './lookup.ts';
+import { operatorVerdict } from './operator-verdict.ts';
 
-// What people decide about an operation: approve, deny, cancel and resolve.
+// What people decide about an operation: approve, deny, cancel, resolve and acknowledge.
 
 /** What a function has of the tools: one tool's code, or the catalog by which to find the function that does. */
 export type Reach = { tool: AnyTool } | { catalog: readonly CatalogEntry[] };
 
-const NEEDS_SCOPE = { approve: APPROVE_SCOPE, deny: APPROVE_SCOPE, resolve: OPERATE_SCOPE, cancel: undefined };
+const NEEDS_SCOPE = {
+  approve: APPROVE_SCOPE,
+  deny: APPROVE_SCOPE,
+  resolve: OPERATE_SCOPE,
+  acknowledge: OPERATE_SCOPE,
+  cancel: undefined,
+};
 
 /** The operation, if `by` may make this kind of decision about it. */
 export async function operationToDecide(invocation: Invocation, by: Scope, id: string, type: Decision['type']) {
@@ -53,6 +66,7 @@ export async function decide(
     if (decision.type === 'cancel' || decision.type === 'deny') {
       return { outcome: await withdraw(invocation, by, found, decision) };
     }
+    if (decision.type === 'acknowledge') return { outcome: await acknowledge(invocation, by, found, decision) };
     if ('catalog' in reach && reach.catalog.some(({ name }) => name === found.tool)) {
       const message = { oncegate: 'decide', by, operationId, decision } as const;
       return await forward(invocation, found.tool, message, (cause) => unknownOutcome(operationId, cause));
@@ -78,6 +92,13 @@ async function withdraw(invocation: Invocation, by: Scope, found: Operation, dec
   return outcomeOf(operation, !changed);
 }
 
+async function acknowledge(invocation: Invocation, by: Scope, found: Operation, { note }: Acknowledgement) {
+  const { operation, changed } = await advance(invocation, found, (current) =>
+    to(acknowledged(current, by.userId, note, invocation.runtime.now())),
+  );
+  return outcomeOf(operation, !changed);
+}
+
 /** Settles an operation in review on an operator's word, or ends one that has not been sent. */
 async function resolve(
   invocation: Invocation,
@@ -87,6 +108,12 @@ async function resolve(
   tool?: ExternalTool,
 ) {
   const { now } = invocation.runtime;
+  if (tool?.driver && found.flow) {
+    const { operation, changed } = await tool.driver.resolve(invocation, by.userId, found, resolution);
+    return outcomeOf(operation, !changed);
+  }
+  if (resolution.step !== undefined)
+    throw invalidFields('invalid_request', [{ path: 'step', message: 'It has no steps.' }]);
   const given = await beforeDeadline(invocation, operatorVerdict(invocation, tool, resolution));
 
   const closed = await close(invocation, tool, found, async (current) => {
@@ -111,24 +138,6 @@ async function resolve(
   if (closed.passing) throw closed.cause;
   if (closed.rejection) throw cannotClose(found, `A closing write was rejected: ${sentence(closed.rejection)}`);
   throw cannotClose(found, "The tool's closing writes failed; the log says why.", closed.cause);
-}
-
-async function operatorVerdict(
-  { runtime }: Invocation,
-  tool: ExternalTool | undefined,
-  { status, result }: Resolution,
-): Promise<Verdict> {
-  if (status === 'failed') return { status, code: 'rejected', reason: 'An operator found that it did not happen.' };
-  if (result === undefined || !tool) return { status };
-  const { error } = await tool.output.safeParseAsync(result);
-  if (error) {
-    const errors = fieldErrors(error).map(({ path, message }) => ({
-      path: path ? `result.${path}` : 'result',
-      message,
-    }));
-    throw invalidFields('invalid_request', errors);
-  }
-  return { status, ...(await boundedResult(tool, result, runtime.settings.limits.resultBytes)) };
 }
 
 function cannotClose(operation: Operation, why: string, cause?: unknown): Problem {

@@ -32,6 +32,7 @@ export async function deliver(invocation: ToolInvocation, tool: AnyTool, operati
   const { runtime, signal } = invocation;
   try {
     // That commit passed the checkpoint, and took the lease unless the work is for the background.
+    if (tool.driver) return await tool.driver.drive(invocation, operation);
     if (!tool.background) return await attempt(invocation, tool, operation);
     const order: WorkOrder = { oncegate: 'work', tenantId: operation.scope.tenantId, operationId: operation.id };
     await invokerOf(runtime).enqueue(tool.name, order, signal);
@@ -46,6 +47,7 @@ export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: W
   const { runtime } = invocation;
   const record = await getRecord(invocation, order.tenantId, order.operationId);
   if (!record || record.status === 'expired' || record.tool !== tool.name) return;
+  if (tool.kind === 'external' && tool.driver && record.flow) return tool.driver.takeUp(invocation, record);
   const attemptId = runtime.randomId();
   let worker: ExternalTool | undefined;
 
@@ -53,7 +55,7 @@ export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: W
   const { operation } = await advance(invocation, record, async (current) => {
     const now = runtime.now();
     if (!isStarted(current) || !isFree(current, now)) return undefined;
-    if (tool.kind !== 'external' || tool.entry.version !== current.toolVersion) {
+    if (tool.kind !== 'external' || tool.entry.version !== current.toolVersion || tool.driver || current.flow) {
       return to(toReview(current, 'Its tool has changed since it started.', now));
     }
     if (keepsKillingWorkers(current)) return to(toReview(current, 'Its workers keep dying.', now));
@@ -85,7 +87,7 @@ async function attempt(invocation: ToolInvocation, tool: ExternalTool, leased: S
 async function investigate(invocation: ToolInvocation, tool: ExternalTool, leased: Started): Promise<Evidence[]> {
   const evidence: Evidence[] = [];
   const late = (answer: Evidence) => void addLateEvidence(invocation, leased, answer);
-  const ask = async (from: Evidence['from'], share: number) => {
+  const ask = async (from: 'send' | 'lookup', share: number) => {
     const available = timeForProvider(invocation, leased);
     if (available)
       evidence.push(await askProvider(invocation, tool, leased, { from, milliseconds: available * share, late }));

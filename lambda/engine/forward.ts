@@ -3,7 +3,7 @@ import type { Call } from '../model/call.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import { Problem } from '../model/problem.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { type Forwarded, invokerOf, NotInvoked } from '../runtime/invoker.ts';
+import { type Invoker, invokerOf, NotInvoked } from '../runtime/invoker.ts';
 import { answerToError } from './faults.ts';
 
 const isAnswer = (returned: unknown): returned is Answer =>
@@ -28,7 +28,7 @@ const notInvoked = (tool: string, cause: NotInvoked) =>
 export async function forward(
   invocation: Invocation,
   tool: string,
-  message: Forwarded,
+  message: Parameters<Invoker['request']>[1],
   unanswered: (cause: unknown) => Problem,
 ): Promise<Answer> {
   try {

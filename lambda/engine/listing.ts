@@ -3,7 +3,7 @@ import { type Args, parseKey } from '../model/call.ts';
 import { parseFields } from '../model/fields.ts';
 import { idForKey } from '../model/ids.ts';
 import { jsonBytes } from '../model/json.ts';
-import { dueAt, isUnstarted, type Operation, PREPARED_SECONDS } from '../model/operation.ts';
+import { dueAt, isUnstarted, type Operation, PREPARED_SECONDS, queueOf } from '../model/operation.ts';
 import { isoTime } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { expired } from '../model/refusals.ts';
@@ -26,7 +26,7 @@ import { listingPage } from '../tools/cursors.ts';
 import { operationView, standingOf } from './lookup.ts';
 import { findRun, runSummary } from './run-lookup.ts';
 
-const OPEN = ['prepared', 'awaiting_approval', 'processing', 'needs_review'] as const;
+const OPEN = ['prepared', 'awaiting_approval', 'processing', 'needs_review', 'reversed'] as const;
 const STATUSES = [...OPEN, 'succeeded', 'failed', 'cancelled'] as const;
 
 /** Two machines' clocks may disagree a little about when a run began. */
@@ -67,7 +67,8 @@ function matches(query: Query, { kind, value }: Entry): boolean {
     user: kind === 'operation' ? value.scope.userId : value.userId,
     run: kind === 'run' ? value.id : value.runId,
     tool: kind === 'run' ? undefined : value.tool,
-    status: kind === 'run' ? undefined : value.status,
+    status:
+      kind === 'operation' && query.status === 'reversed' ? queueOf(value) : kind === 'run' ? undefined : value.status,
   };
   if (query.id !== undefined && (kind === 'step' || !value.id.startsWith(query.id))) return false;
   return (['kind', 'user', 'run', 'tool', 'status'] as const).every(

@@ -31,7 +31,7 @@ export function standingOf({ approval, scope }: Awaiting, viewer: Scope) {
 
 /** The outcome, with what a person needs to know about the operation. */
 export function operationView(operation: Operation, viewer: Scope, pages: Pages | undefined) {
-  const { tool, scope, runId, createdAt, history, approval } = operation;
+  const { tool, scope, runId, createdAt, history, approval, reversal } = operation;
   const overseer = oversees(viewer);
   return {
     ...outcomeOf(operation, false, pages),
@@ -48,6 +48,11 @@ export function operationView(operation: Operation, viewer: Scope, pages: Pages 
     values: approval?.values,
     drift: approval?.drift,
     viewer: operation.status === 'awaiting_approval' ? standingOf(operation, viewer) : undefined,
+    reversal: reversal && {
+      at: isoTime(reversal.at),
+      reason: reversal.reason,
+      ...(overseer && { writes: reversal.writes, acknowledged: Boolean(reversal.acknowledged) }),
+    },
     unsent: (overseer && isUnsent(operation)) || undefined,
     decisions: decisionsOf(operation).map(({ at, note, ...decision }) => ({
       ...decision,

@@ -20,7 +20,8 @@ export function timeForProvider(invocation: ToolInvocation, { effect }: Started)
   return left >= LEAST_REQUEST_MS && !invocation.signal.aborted ? left : undefined;
 }
 
-async function checked(tool: ExternalTool, answer: ProviderAnswer<unknown> | undefined, limit: number) {
+/** A tool's answer, with its result stripped and bounded. It throws for anything that is no answer. */
+export async function checked(tool: ExternalTool, answer: ProviderAnswer<unknown> | undefined, limit: number) {
   switch (answer?.status) {
     case 'succeeded':
       return { status: answer.status, ...(await boundedResult(tool, answer.result, limit)) };
@@ -40,7 +41,7 @@ export function askProvider(
   invocation: ToolInvocation,
   tool: ExternalTool,
   operation: Started,
-  request: { from: Evidence['from']; milliseconds: number; late(evidence: Evidence): void },
+  request: { from: 'send' | 'lookup'; milliseconds: number; late(evidence: Evidence): void },
 ): Promise<Evidence> {
   const { runtime } = invocation;
   const { from } = request;

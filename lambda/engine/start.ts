@@ -5,6 +5,7 @@ import { bounded } from '../model/json.ts';
 import { type Awaiting, cancel, factsOf, noted, type Prepared, settle, type Unstarted } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import { CONFIRM_SCOPE, oversees } from '../model/scope.ts';
+import { checkParent } from '../storage/operations.ts';
 import { requireVersion } from '../storage/staging.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import { Rejected } from '../tools/errors.ts';
@@ -34,11 +35,8 @@ async function stage(
   }
   const { value, writes } = await stageFor(invocation, operation, {}, (args, context) => tool.reserve?.(args, context));
   const reservation = bounded(value, MAX_RESERVATION_BYTES, 'The reservation');
-  return {
-    operation: beginEffect(operation, termsOf(tool), reservation, runtime.randomId(), runtime.now()),
-    writes,
-    alongside,
-  };
+  const started = beginEffect(operation, termsOf(tool), reservation, runtime.randomId(), runtime.now());
+  return { operation: tool.driver ? { ...started, flow: tool.driver.plan } : started, writes, alongside };
 }
 
 /** A business "no" is an outcome like any other: it is recorded, and it replays. */
@@ -128,7 +126,13 @@ export async function startApproved(
   const { runtime } = invocation;
   const change = await orFailed(invocation, operation, async () => {
     if (rejection) throw new Rejected(rejection);
-    return stage(invocation, tool, operation, passed);
+    const staged = await stage(invocation, tool, operation, passed);
+    if (!operation.parent) return staged;
+    const action = checkParent(invocation, operation.scope.tenantId, operation.parent.id);
+    return {
+      ...staged,
+      writes: [...(staged.writes ?? []), { action, orReject: 'Its workflow is no longer going on.' }],
+    };
   });
   // Read after staging, so that a version which still matches also vouches for what the tool has just read.
   const now = await previewAgain(invocation, tool, operation);

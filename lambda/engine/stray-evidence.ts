@@ -43,6 +43,8 @@ export async function addLateEvidence(worker: Invocation, leased: Started, evide
 /** A settled status never changes, so when the provider turns out to disagree with an operator, people must know. */
 export function reportContradiction({ runtime }: Invocation, operation: Operation, evidence: Evidence[]): void {
   const verdicts = evidence.flatMap((each) => verdictOf(each) ?? []);
+  // After a final refusal, a success is old news; and one that it followed is a reversal.
+  if (operation.afterwards?.refused) return;
   if (!isSettled(operation) || verdicts.every(({ status }) => status === operation.status)) return;
   runtime.log.error('The provider contradicts a settled operation', {
     tenantId: operation.scope.tenantId,

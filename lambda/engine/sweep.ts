@@ -1,6 +1,14 @@
 import type { CatalogEntry } from '../model/catalog.ts';
 import { handOff, toReview } from '../model/effect.ts';
-import { cancelIfLapsed, dueAt, isSettled, isStarted, type Operation } from '../model/operation.ts';
+import {
+  cancelIfLapsed,
+  dueAt,
+  isSettled,
+  isStarted,
+  type Operation,
+  type Queue,
+  type Reversal,
+} from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { invokerOf } from '../runtime/invoker.ts';
 import { backlog, dueOperations, openOperations } from '../storage/backlog.ts';
@@ -13,8 +21,19 @@ const MAX_HANDOFFS = 5;
 /** Kept for the gauges, which matter most when the backlog is too long to finish. */
 const GAUGE_MS = 3_000;
 
+/** Hands out a reversal's writes once more, or leaves them to the operator who acknowledges it. */
+function handOffReversal(operation: Operation, reversal: Reversal, tool: CatalogEntry | undefined, now: number) {
+  const handoffs = reversal.handoffs ?? 0;
+  const next: Reversal =
+    tool?.webhook && handoffs < MAX_HANDOFFS
+      ? { ...reversal, handoffs: handoffs + 1, dueAt: now + 30_000 * 2 ** handoffs }
+      : { ...reversal, writes: 'failed', dueAt: undefined };
+  return { ...operation, reversal: next };
+}
+
 function nextState(operation: Operation, tool: CatalogEntry | undefined, now: number): Operation | undefined {
-  if (isSettled(operation) || (dueAt(operation) ?? Number.POSITIVE_INFINITY) > now) return undefined;
+  if ((dueAt(operation) ?? Number.POSITIVE_INFINITY) > now) return undefined;
+  if (isSettled(operation)) return operation.reversal && handOffReversal(operation, operation.reversal, tool, now);
   if (!isStarted(operation)) return cancelIfLapsed(operation, tool?.version, now);
   if (tool?.kind !== 'external') return toReview(operation, 'Its tool has been removed.', now);
   if (operation.effect.handoffs >= MAX_HANDOFFS)
@@ -37,8 +56,9 @@ async function sweepOne(
     to(nextState(current, tool, runtime.now())),
   );
   // The handoff is counted before it is made, so one that keeps failing ends in review.
-  if (changed && isStarted(operation) && operation.effect.dueAt !== undefined) {
-    await invokerOf(runtime).enqueue(operation.tool, { oncegate: 'work', ...due }, invocation.signal);
+  if (changed && dueAt(operation) !== undefined) {
+    const oncegate = isSettled(operation) ? 'reverse' : 'work';
+    await invokerOf(runtime).enqueue(operation.tool, { oncegate, ...due }, invocation.signal);
   }
 }
 
@@ -62,21 +82,30 @@ export async function sweep(invocation: Invocation, catalog: readonly CatalogEnt
 }
 
 /** How much work is unresolved, across tenants. */
-export async function gauges(
-  invocation: Invocation,
-): Promise<{ OperationsInReview: number; OldestProcessingAge: number }> {
+export async function gauges(invocation: Invocation, catalog: readonly CatalogEntry[]) {
   const now = invocation.runtime.now();
-  let inReview = 0;
+  async function count(queue: Queue): Promise<number> {
+    let found = 0;
+    const counting = backlog(queue).map(async (partition) => {
+      for await (const _ of openOperations(invocation, partition)) found++;
+    });
+    return Promise.all(counting).then(() => found);
+  }
   let oldest = now;
-  await Promise.all([
-    ...backlog('needs_review').map(async (partition) => {
-      for await (const _ of openOperations(invocation, partition)) inReview++;
-    }),
-    ...backlog('processing').map(async (partition) => {
-      for await (const operation of openOperations(invocation, partition)) {
-        if (isStarted(operation)) oldest = Math.min(oldest, operation.effect.startedAt);
-      }
-    }),
-  ]);
-  return { OperationsInReview: inReview, OldestProcessingAge: Math.round((now - oldest) / 1000) };
+  const ageing = backlog('processing').map(async (partition) => {
+    for await (const operation of openOperations(invocation, partition)) {
+      // A workflow is as late as its steps, which count for themselves.
+      if (!isStarted(operation) || operation.flow) continue;
+      const { startedAt, exposure } = operation.effect;
+      const normal = exposure === 'pending' && catalog.find(({ name }) => name === operation.tool)?.pendingSeconds;
+      oldest = Math.min(oldest, startedAt + (normal || 0) * 1000);
+    }
+  });
+  const reversing = catalog.some(({ webhook }) => webhook);
+  const [inReview, reversed] = await Promise.all([count('needs_review'), reversing ? count('reversed') : 0, ...ageing]);
+  return {
+    OperationsInReview: inReview,
+    OldestProcessingAge: Math.round((now - oldest) / 1000),
+    ...(reversing && { UnacknowledgedReversals: reversed }),
+  };
 }

@@ -4,10 +4,14 @@ import { type StagedWrite, staging } from '../storage/staging.ts';
 import { inContext, type OperationContext, type ToolInvocation, type WriteContext } from '../tools/context.ts';
 import type { Awaitable } from '../tools/definition.ts';
 
+type Subject = Pick<Open, 'id' | 'tool' | 'scope' | 'runId' | 'step' | 'approval'> & {
+  work: Omit<Open['work'], 'chains'>;
+};
+
 /** Runs a tool's code as the operation's requester, on a copy of its stored arguments. */
 export function runFor<Extra extends object, T>(
   invocation: ToolInvocation,
-  { id, tool, scope, runId, step, work, approval }: Open,
+  { id, tool, scope, runId, step, work, approval }: Subject,
   extra: Extra,
   code: (args: Args, context: OperationContext & Extra) => Awaitable<T>,
 ): Promise<T> {
@@ -21,7 +25,7 @@ export function runFor<Extra extends object, T>(
 /** The same, for code that stages writes. */
 export function stageFor<Extra extends object, T>(
   invocation: ToolInvocation,
-  operation: Open,
+  operation: Subject,
   extra: Extra,
   code: (args: Args, context: WriteContext & Extra) => Awaitable<T>,
 ): Promise<{ value: T; writes: StagedWrite[] }> {

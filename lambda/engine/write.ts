@@ -1,6 +1,8 @@
+import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { obstacleTo } from '../model/chain.ts';
+import type { Parent } from '../model/flow.ts';
 import { cancelIfLapsed, isUnstarted, noted, type Operation, type Recorded } from '../model/operation.ts';
-import { type Outcome, outcomeOf } from '../model/outcome.ts';
+import { outcomeOf } from '../model/outcome.ts';
 import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
 import { beforeDeadline } from '../runtime/invocation.ts';
 import { putSubject } from '../storage/chains.ts';
@@ -8,7 +10,7 @@ import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
 import { cancelIfUnfit, refit } from '../tools/stored-arguments.ts';
 import type { Account } from './account.ts';
 import { passCheckpoint } from './checkpoint.ts';
-import { advance, commit, inPasses, to } from './commit.ts';
+import { type Advanced, advance, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
 import { draftOperation, forExecutor } from './draft.ts';
 import { findEarlier, type Known, locate, type Place, type Placing } from './place.ts';
@@ -21,12 +23,14 @@ import { start } from './start.ts';
 
 export interface WriteCall extends Placing {
   known: Known;
-  account: Account;
+  account: Pick<Account, 'during'>;
+  /** For a workflow's child: its link, and the condition that the workflow still asks for it. */
+  child?: { parent: Parent; stillAsked: TransactWriteItem };
 }
 
 /** Starts the call's operation, or replays the one on record. */
-export async function write(call: WriteCall): Promise<Outcome> {
-  const { invocation, tool, intent, known } = call;
+export async function write(call: WriteCall): Promise<Advanced> {
+  const { invocation, tool, intent, known, child } = call;
   const { pages } = invocation.runtime;
   if (intent.via === 'prepared' && !known.record) throw notFound();
 
@@ -48,14 +52,22 @@ export async function write(call: WriteCall): Promise<Outcome> {
       if (earlier) return { type: 'overtaken', record: earlier };
 
       // 4. Pass the checkpoint, and let the tool stage its writes. Nothing has been sent yet.
-      const change = await beforeDeadline(invocation, start(invocation, tool, { ...draft, id: place.id }, rejection));
+      const change = await beforeDeadline(
+        invocation,
+        start(invocation, tool, { ...draft, id: place.id, ...(child && { parent: child.parent }) }, rejection),
+      );
 
       // 5. Commit all of it at once. If the record exists or something read has changed, there is another pass.
       return await call.account.during(outcomeOf(change.operation, false, pages), (step) =>
         commit(invocation, stored, {
           ...change,
           joining: [place.own ?? [], place.guard ?? []].flat(),
-          alongside: [...(stored ? [] : pointersTo(call, change.operation)), ...step, ...(change.alongside ?? [])],
+          alongside: [
+            ...(stored ? [] : pointersTo(call, change.operation)),
+            ...step,
+            ...(change.alongside ?? []),
+            ...(child ? [child.stillAsked] : []),
+          ],
         }),
       );
     } catch (error) {
@@ -64,18 +76,18 @@ export async function write(call: WriteCall): Promise<Outcome> {
   });
 
   // 6. An external effect goes out only once it is on record, and only from the invocation that put it there.
-  return outcomeOf(changed ? await deliver(invocation, tool, operation) : operation, !changed, pages);
+  return { operation: changed ? await deliver(invocation, tool, operation) : operation, changed };
 }
 
 /** Records the operation without running anything, so that a host can persist the id first. */
-export async function prepare(call: WriteCall): Promise<Outcome> {
+export function prepare(call: WriteCall): Promise<Advanced> {
   const { invocation, tool } = call;
   const { runtime } = invocation;
   const intent =
     call.intent.via === 'key' ? call.intent : ({ via: 'prepared', id: `op_${runtime.randomId()}` } as const);
   const named = { ...call, intent };
 
-  const { operation, changed } = await inPasses(invocation, undefined, async ({ record }) => {
+  return inPasses(invocation, undefined, async ({ record }) => {
     if (record) return { type: 'unchanged', operation: await standing(call, record) };
     try {
       const draft = await draftOperation(call, intent.via);
@@ -88,7 +100,6 @@ export async function prepare(call: WriteCall): Promise<Outcome> {
       return { type: 'overtaken', record };
     }
   });
-  return outcomeOf(operation, !changed, runtime.pages);
 }
 
 /** The operation that a call has met, if it is the same call. One that can no longer start is cancelled here. */

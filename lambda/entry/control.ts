@@ -7,6 +7,7 @@ import type { CatalogEntry } from '../model/catalog.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { decisionRoutes } from './http/decisions.ts';
 import { type HttpHandler, httpHandler, type Routes, router } from './http/middleware.ts';
+import { reconcileRoute } from './http/reconcile.ts';
 import { callReply, ok, problemReply } from './http/reply.ts';
 import { askerOf, bodyObject, callOf, pathParameter, queryOf, type Request } from './http/request.ts';
 
@@ -36,6 +37,7 @@ export function createControlHandler(
         const answer = await checkPreview(request, request.scope, pathParameter(request, 'id'), { catalog });
         return 'problem' in answer ? problemReply(answer.problem) : ok(answer.outcome.result as object);
       },
+      'POST /reconcile': (request) => reconcileRoute(request, catalog),
       ...decisionRoutes({ catalog }),
       ...more,
     }),

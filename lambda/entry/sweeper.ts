@@ -8,6 +8,6 @@ export function createSweeperHandler(catalog: readonly CatalogEntry[], runtime: 
   return (_event: unknown, context: LambdaContext): Promise<void> =>
     withInvocation(runtime, context, async (invocation) => {
       runtime.measure({ SweepFailures: await sweep(invocation, catalog) });
-      runtime.measure(await gauges(invocation));
+      runtime.measure(await gauges(invocation, catalog));
     });
 }

@@ -12,8 +12,15 @@ import { httpHandler, router } from './http/middleware.ts';
 import { callReply } from './http/reply.ts';
 import { callOf } from './http/request.ts';
 
+/** Handles the events of one feature, and gives nothing for any other. Only the tools that use it load its code. */
+export type Extension = (
+  tool: AnyTool,
+  runtime: Runtime,
+) => (event: never, context: LambdaContext) => Promise<unknown> | undefined;
+
 /** One tool's Lambda: its HTTP routes, what other functions pass on to it, and queued work. */
-export function createToolHandler(tool: AnyTool, runtime: Runtime) {
+export function createToolHandler(tool: AnyTool, runtime: Runtime, extensions: Extension[] = []) {
+  const extended = extensions.map((extension) => extension(tool, runtime));
   const http = httpHandler(
     runtime,
     router({
@@ -26,6 +33,10 @@ export function createToolHandler(tool: AnyTool, runtime: Runtime) {
   );
 
   return (event: APIGatewayProxyEvent | Forwarded | WorkOrder, context: LambdaContext) => {
+    for (const handle of extended) {
+      const handled = handle(event as never, context);
+      if (handled) return handled;
+    }
     if (!('oncegate' in event)) return http(event, context);
     return withInvocation(runtime, context, async (invocation) => {
       switch (event.oncegate) {

@@ -24,7 +24,16 @@ export interface CatalogEntry {
   usesToken?: boolean;
   /** What rules can ask of the tool's own data. */
   factsSchema?: JsonSchema;
+  /** For a workflow: the tools of its steps and undos. */
+  steps?: Guarded[];
+  workflowOnly?: boolean;
+  /** It takes its provider's webhooks, or can list what its provider did. */
+  webhook?: boolean;
+  reconciles?: boolean;
+  pendingSeconds?: number;
 }
+
+type Guarded = Pick<CatalogEntry, 'name' | 'requires' | 'bindings'>;
 
 /** Built in, and served by the status Lambda. */
 export const GET_OPERATION: CatalogEntry = {
@@ -52,7 +61,11 @@ export const GET_OPERATION: CatalogEntry = {
 };
 
 /** Why this caller may not use the tool, if so. Both the tool list and the call itself ask this. */
-export function whyForbidden({ name, requires, bindings }: CatalogEntry, scope: Scope, run?: Run): string | undefined {
+export function whyForbidden(tool: CatalogEntry, scope: Scope, run?: Run): string | undefined {
+  return [tool, ...(tool.steps ?? [])].map((each) => unmetBy({ ...each, name: tool.name }, scope, run)).find(Boolean);
+}
+
+function unmetBy({ name, requires, bindings }: Guarded, scope: Scope, run?: Run): string | undefined {
   const missingScope = requires.scopes.find((each) => !scope.oauthScopes.includes(each));
   if (missingScope) return `${name} needs a token with the scope ${missingScope}.`;
   if (requires.roles.length > 0 && !requires.roles.some((role) => scope.roles.includes(role))) {
@@ -65,7 +78,7 @@ export function whyForbidden({ name, requires, bindings }: CatalogEntry, scope: 
 }
 
 export function usableTools(catalog: readonly CatalogEntry[], scope: Scope, run?: Run): CatalogEntry[] {
-  return [...catalog.filter((entry) => !whyForbidden(entry, scope, run)), GET_OPERATION];
+  return [...catalog.filter((entry) => !entry.workflowOnly && !whyForbidden(entry, scope, run)), GET_OPERATION];
 }
 
 /** The answer to a name that the model made up. */

@@ -1,6 +1,7 @@
 import type { Args } from './call.ts';
 import type { CatalogEntry } from './catalog.ts';
 import type { Share } from './counter.ts';
+import type { Parent } from './flow.ts';
 import type { Need } from './needs.ts';
 import type { Prepared, Started, Unstarted } from './operation.ts';
 import type { Problem } from './problem.ts';
@@ -12,6 +13,8 @@ interface About {
   tool: CatalogEntry;
   /** The requester, even when an approver or the sweeper is what moves the work on. */
   scope: Scope;
+  /** Set for a workflow's step or undo. */
+  parent?: Parent;
 }
 
 /** What the checkpoint is asked: when a call arrives, before work is prepared or starts, and before each later send. */

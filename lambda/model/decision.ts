@@ -4,7 +4,10 @@ import { notAsked, obstructed, wrongState } from './refusals.ts';
 import { CONFIRM_SCOPE, type Scope } from './scope.ts';
 
 /** What a person can decide about an operation. It is plain JSON, so one function can pass it to another. */
-export type Decision = { type: 'approve'; digest: string } | Withdrawal | Resolution;
+export type Decision = { type: 'approve'; digest: string } | Withdrawal | Resolution | Acknowledgement;
+
+/** An operator's word that a reversal has been dealt with. */
+export type Acknowledgement = { type: 'acknowledge'; note: string };
 
 export type Withdrawal = { type: 'cancel' } | { type: 'deny'; reason?: string };
 
@@ -15,6 +18,8 @@ export interface Resolution {
   note: string;
   result?: unknown;
   skipClosingWrites?: boolean;
+  /** For a workflow: `status` then says whether this one step stands, and the rest goes on. */
+  step?: string;
 }
 
 const DECIDING_EVENTS: Record<string, Decision['type']> = {
@@ -24,6 +29,8 @@ const DECIDING_EVENTS: Record<string, Decision['type']> = {
   withdrawn: 'cancel',
   resolved: 'resolve',
   resolved_without_closing: 'resolve',
+  resolved_step: 'resolve',
+  acknowledged: 'acknowledge',
 };
 
 /** The decisions that were recorded, oldest first. One that came second, and changed nothing, is not among them. */
@@ -82,4 +89,14 @@ export function resolved(operation: Operation, by: string, resolution: Resolutio
   }
   const event = skipClosingWrites ? 'resolved_without_closing' : 'resolved';
   return noted({ ...operation, decision: { type: 'resolve', by } }, { at, event, by, note });
+}
+
+/** The operation once `by` has acknowledged its reversal, or nothing if someone already has. */
+export function acknowledged(operation: Operation, by: string, note: string, at: number): Operation | undefined {
+  const { reversal } = operation;
+  if (!reversal) throw obstructed(operation, 'It has not been reversed.');
+  if (reversal.acknowledged) return undefined;
+  if (reversal.writes === 'due') throw obstructed(operation, "The tool's own writes for the reversal have yet to run.");
+  const seen = { ...operation, reversal: { ...reversal, acknowledged: { by, at, note } } };
+  return noted(seen, { at, event: 'acknowledged', by, note });
 }

@@ -13,6 +13,8 @@ export interface Terms {
   maxAttempts: number;
   background: boolean;
   canLookUp: boolean;
+  /** The provider sends webhooks. */
+  hearsBack: boolean;
   usesToken: boolean;
 }
 
@@ -85,7 +87,13 @@ export function beginEffect(
     handoffs: 0,
   };
   const started = noted<Started>(
-    { ...factsOf(operation), status: 'processing', work: operation.work, effect },
+    {
+      ...factsOf(operation),
+      status: 'processing',
+      work: operation.work,
+      effect,
+      ...(terms.hearsBack && { afterwards: {} }),
+    },
     { at: now, event: 'processing' },
   );
   return terms.background ? started : lease(started, terms, attemptId, now);
@@ -153,9 +161,13 @@ export function handOff(operation: Started, now: number): Started {
   return withEffect(operation, { handoffs: handoffs + 1, dueAt: now + HANDOFF_MS * 2 ** handoffs });
 }
 
-/** Leaves the operation to a person. Any worker still out there is fenced off, and nothing is sent again. */
+/** Ends any lease, so that a worker which is still out there can only add evidence. */
+export const fencedOff = (operation: Started, changes: Partial<Effect> = {}) =>
+  withEffect(operation, { fence: operation.effect.fence + 1, attemptId: undefined, ...changes });
+
+/** Leaves the operation to a person. Nothing is sent again. */
 export function toReview(operation: Started, note: string, now: number): Started {
-  const parked = withEffect(operation, { fence: operation.effect.fence + 1, attemptId: undefined, dueAt: undefined });
+  const parked = fencedOff(operation, { dueAt: undefined });
   return noted<Started>({ ...parked, status: 'needs_review' }, { at: now, event: 'needs_review', note });
 }
 

@@ -3,8 +3,8 @@ import { backOff, maySend, type Terms, toReview, type Verdict, withEffect } from
 import { type BoundedResult, isStarted, MAX_REASON_LENGTH, noted, type Operation, type Started } from './operation.ts';
 import type { ProviderAnswer } from './provider-answer.ts';
 
-/** What a send or a lookup learned, with its result already stripped and bounded. */
-export type Evidence = { from: 'send' | 'lookup'; at: number; fence: number } & (
+/** What a send, a lookup or a webhook learned, with its result already stripped and bounded. */
+export type Evidence = { from: 'send' | 'lookup' | 'webhook'; at: number; fence?: number } & (
   | ({ status: 'succeeded' } & BoundedResult)
   | Exclude<ProviderAnswer<never>, { status: 'succeeded' }>
 );
@@ -31,13 +31,28 @@ export function detailOf(evidence: Evidence): string | undefined {
   return evidence.status === 'refused' ? evidence.reason : evidence.detail;
 }
 
+/** Where a provider can speak again, a success and a final refusal are a reversal, whichever of them arrives first. */
+function withLaterWord(operation: Operation, found: Verdict | undefined, at: number): Operation {
+  if (!operation.afterwards || !found) return operation;
+  const known = isStarted(operation) ? operation.effect.verdict : operation;
+  const refusal = [found, known].find((each) => each?.status === 'failed');
+  const succeeded = known?.status === 'succeeded' || (found.status === 'succeeded' && isStarted(operation));
+  const afterwards =
+    found.status === 'failed' ? { ...operation.afterwards, refused: true as const } : operation.afterwards;
+  if (!succeeded || refusal?.status !== 'failed' || !afterwards.refused || operation.reversal)
+    return { ...operation, afterwards };
+  const reversal = { at, reason: refusal.reason, writes: 'due', dueAt: at } as const;
+  return noted({ ...operation, afterwards, reversal }, { at, event: 'reversed' });
+}
+
 /** Adds evidence from any worker, fenced out or not. It never changes the status. */
 export function withEvidence<T extends Operation>(operation: T, evidence: Evidence): T {
   const { from, status, at, fence } = evidence;
-  const recorded: Operation = noted(operation, { at, event: `${from}_${status}`, fence, detail: detailOf(evidence) });
+  const found = verdictOf(evidence);
+  const entry = { at, event: `${from}_${status}`, fence, detail: detailOf(evidence) };
+  const recorded = withLaterWord(noted(operation, entry), found, at);
   if (!isStarted(recorded)) return recorded as T;
   const { effect } = recorded;
-  const found = verdictOf(evidence);
   // An effect that was seen to happen cannot be argued away.
   const verdict = effect.verdict?.status === 'succeeded' ? effect.verdict : (found ?? effect.verdict);
   return withEffect(recorded, {
@@ -68,7 +83,7 @@ export function conclude(operation: Started, terms: Terms, sent: Evidence | unde
   }
 
   if (effect.exposure === 'pending') {
-    if (!terms.canLookUp)
+    if (!terms.canLookUp && !terms.hearsBack)
       return toReview(operation, 'The provider reported it as pending, and cannot be asked again.', now);
     const overdue = now > effect.startedAt + MAX_PENDING_MS;
     return overdue

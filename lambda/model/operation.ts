@@ -4,6 +4,7 @@ import type { Args } from './call.ts';
 import type { Chain } from './chain.ts';
 import type { Share } from './counter.ts';
 import type { Effect } from './effect.ts';
+import type { Flow, Parent } from './flow.ts';
 import type { Owner, Scope } from './scope.ts';
 
 //  prepared ─▶ awaiting_approval ─▶ processing ─▶ succeeded | failed
@@ -23,6 +24,26 @@ export interface HistoryEntry {
   note?: string;
   /** A provider's words: for operators, never for the model. */
   detail?: string;
+}
+
+/** A provider's word that a success no longer stands. It is recorded beside the outcome, never over it. */
+export interface Reversal {
+  at: number;
+  reason: string;
+  /** The tool's `reverse` writes. They run once the operation has settled. */
+  writes: 'due' | 'done' | 'failed';
+  /** While they are due: when the sweeper should next hand them out, and how often it has. */
+  dueAt?: number;
+  handoffs?: number;
+  acknowledged?: { by: string; at: number; note: string };
+}
+
+/** What an operation keeps because its provider can speak again after it has settled. */
+interface Afterwards {
+  /** What the tool's `reverse` needs. */
+  kept?: { input: Args; given?: Args; bindings: Record<string, unknown>; reservation: unknown };
+  /** The provider has given a final refusal, so a success that arrives later is old news. */
+  refused?: true;
 }
 
 /** What stays true of an operation in every state. */
@@ -49,6 +70,11 @@ interface Facts {
   approval?: Approval;
   /** What it took from limits when it started. */
   shares?: Share[];
+  /** A workflow's steps, from when it starts. */
+  flow?: Flow;
+  parent?: Parent;
+  afterwards?: Afterwards;
+  reversal?: Reversal;
   /** The person who ended it, and how. */
   decision?: { type: 'cancel' | 'deny' | 'resolve'; by: string };
 }
@@ -84,7 +110,7 @@ export type Ending =
 
 export type Settled = Facts & Ending & { settledAt: number };
 export type Operation = Open | Settled;
-export type OpenStatus = Open['status'];
+export type Queue = Open['status'] | 'reversed';
 
 /** All that is known of an operation past its retention. */
 export interface Expired {
@@ -111,7 +137,13 @@ export const ownArguments = ({ arguments: all, concealed }: Operation): Args =>
 export function dueAt(operation: Operation): number | undefined {
   if (operation.status === 'prepared') return operation.expiresAt;
   if (operation.status === 'awaiting_approval') return operation.approval.expiresAt;
-  return isStarted(operation) ? operation.effect.dueAt : undefined;
+  return isStarted(operation) ? operation.effect.dueAt : operation.reversal?.dueAt;
+}
+
+/** The queue in which an operation waits, if any. Such an operation never expires. */
+export function queueOf(operation: Operation): Queue | undefined {
+  if (!isSettled(operation)) return operation.status;
+  return operation.reversal && !operation.reversal.acknowledged ? 'reversed' : undefined;
 }
 
 /** The record is one item, so a long history keeps its beginning and its end. */
@@ -161,5 +193,6 @@ export function cancelIfLapsed(operation: Unstarted, version: string | undefined
 /** The shares that this transition gives back to their limits. An unknown outcome keeps its own. */
 export function sharesFreed(previous: Operation | undefined, next: Operation): Share[] {
   const ends = previous && !isSettled(previous) && next.status === 'failed';
+  if (next.status === 'succeeded' && !(previous && isSettled(previous))) return next.parent?.undoes ?? [];
   return (ends && previous.shares) || [];
 }

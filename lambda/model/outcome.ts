@@ -1,4 +1,5 @@
 import { type Approval, needsOf, nextNeeds } from './approval.ts';
+import { accountOf, type StepView, stepViews } from './flow.ts';
 import { linkTo, type Pages } from './links.ts';
 import { headcount, type Need } from './needs.ts';
 import type { Awaiting, CancelCode, FailureCode, Operation } from './operation.ts';
@@ -23,6 +24,12 @@ export interface Outcome {
     url?: string;
   };
   code?: FailureCode | CancelCode;
+  /** A workflow's steps; that nothing of a failed one stands; and for a step, its workflow. */
+  steps?: StepView[];
+  rolledBack?: true;
+  parentId?: string;
+  /** The provider has since taken it back. */
+  reversal?: { at: string; reason: string };
   /** Many clients show the model nothing else, so this alone says what happened, the id, and what to do. */
   message: string;
   next?: Next;
@@ -72,6 +79,14 @@ function waiting(operation: Awaiting, pages: Pages | undefined) {
 
 /** What became of the operation, in a sentence or two. */
 export function whatHappened(operation: Operation): string {
+  const { flow, reversal, status } = operation;
+  const later = reversal && `But it does not stand as it was: ${sentence(reversal.reason)}`;
+  return [inBrief(operation), flow && (status !== 'succeeded' || reversal) && accountOf(flow), later]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function inBrief(operation: Operation): string {
   const it = `${operation.tool} (operation ${operation.id})`;
   switch (operation.status) {
     case 'prepared':
@@ -81,11 +96,12 @@ export function whatHappened(operation: Operation): string {
     case 'processing':
       return `${it} is in progress, and its outcome is not known yet.`;
     case 'needs_review':
+      if (operation.flow) return `${it} has stopped part of the way, and a person has to finish or undo it.`;
       return `${it} may or may not have taken effect, and a person has to check.`;
     case 'succeeded':
       return `${it} succeeded.`;
     case 'failed':
-      return `${it} failed and had no effect: ${sentence(operation.reason)}`;
+      return `${it} failed and ${operation.flow ? 'was rolled back' : 'had no effect'}: ${sentence(operation.reason)}`;
     case 'cancelled':
       return `${it} was cancelled and had no effect: ${sentence(operation.reason)}`;
   }
@@ -112,6 +128,10 @@ function particulars(operation: Operation, replayed: boolean, pages?: Pages): Pa
       return { next: 'check_status', advice: WAIT };
     case 'succeeded': {
       const { result, truncated } = operation;
+      if (operation.reversal) {
+        const advice = `Tell the user; staff have been told. Only if the user wants it done anew, ${howToAskAgain(operation)}.`;
+        return { result, truncated, advice };
+      }
       const advice = [
         replayed ? 'That was an earlier call; nothing was done again.' : 'Do not repeat it.',
         replayed && `Only if the user wants it done once more, ${howToAskAgain(operation)}.`,
@@ -132,13 +152,18 @@ function particulars(operation: Operation, replayed: boolean, pages?: Pages): Pa
 export function outcomeOf(operation: Operation, replayed: boolean, pages?: Pages): Outcome {
   const { advice, ...fields } = particulars(operation, replayed, pages);
   const message = `${whatHappened(operation)} ${advice}`;
-  return provenance(
-    { status: operation.status, operationId: operation.id, replayed, ...fields, message },
-    operation.source,
-  );
+  const { status, id, flow, parent, reversal } = operation;
+  const more: Partial<Outcome> = {
+    ...(flow && { steps: stepViews(flow), rolledBack: status === 'failed' || undefined }),
+    ...(parent && { parentId: parent.id }),
+    ...(reversal && { reversal: { at: isoTime(reversal.at), reason: reversal.reason } }),
+  };
+  return provenance({ status, operationId: id, replayed, ...fields, ...more, message }, operation.source);
 }
 
 /** A failed or cancelled outcome as the problem that a call is answered with. */
-export function asProblem({ code, message, next, operationId, status, replayed }: Outcome): Problem | undefined {
-  return code && new Problem(code, message, { next, operationId, operationStatus: status, replayed });
+export function asProblem(outcome: Outcome): Problem | undefined {
+  const { code, message, next, operationId, status, replayed, steps, rolledBack } = outcome;
+  const details = { next, operationId, operationStatus: status, replayed, ...(steps && { steps, rolledBack }) };
+  return code && new Problem(code, message, details);
 }

@@ -1,4 +1,5 @@
 import type { FieldError } from '../schema/field-errors.ts';
+import type { StepView } from './flow.ts';
 
 /** What the caller should do now. */
 export type Next = 'fix_arguments' | 'retry' | 'check_status' | 'stop';
@@ -46,6 +47,9 @@ export interface ProblemDetails {
   stopId?: string;
   /** The seconds after which a limit will have room. */
   retryAfter?: number;
+  /** For a workflow that failed: nothing of it stands. */
+  rolledBack?: true;
+  steps?: StepView[];
 }
 
 /** An answer other than an outcome. Its message goes to the model; its cause goes only to the log. */

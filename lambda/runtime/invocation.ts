@@ -13,6 +13,8 @@ export interface LambdaContext {
 export interface Invocation {
   readonly runtime: Runtime;
   readonly signal: AbortSignal;
+  /** A workflow is waiting for this invocation's answer, so it need not be woken. */
+  readonly awaited?: boolean;
   /** Milliseconds until the signal aborts. */
   timeLeft(): number;
   end(): void;

@@ -1,12 +1,31 @@
-import type { Call } from '../model/call.ts';
+import type { Args, Call } from '../model/call.ts';
 import type { Decision } from '../model/decision.ts';
+import type { Parent } from '../model/flow.ts';
 import type { Scope } from '../model/scope.ts';
 
-/** Asks a tool's Lambda to take up an operation whose lease is free. */
+/** Asks a tool's Lambda to take up an operation whose lease is free, or whose reversal's writes are due. */
 export interface WorkOrder {
-  oncegate: 'work';
+  oncegate: 'work' | 'reverse';
   tenantId: string;
   operationId: string;
+}
+
+/** Asks a tool's Lambda for one step or undo of a workflow, as its requester. */
+export interface StepOrder {
+  oncegate: 'step';
+  parent: Parent;
+  /** The lease under which the workflow asks. */
+  fence: number;
+  origin: { scope: Scope; runId?: string; step?: number; bindings: Args };
+  arguments: Args;
+}
+
+/** Asks a tool's Lambda to compare its provider's list with a tenant's operations. */
+export interface ReconcileOrder {
+  oncegate: 'reconcile';
+  tenantId: string;
+  from: number;
+  to: number;
 }
 
 /** A call, a decision or a question that one function passes to the one that holds the tool's code. IAM vouches for the sender. */
@@ -28,7 +47,7 @@ export class NotInvoked extends Error {
 /** How one function reaches a tool's Lambda. The name `get_operation` reaches the status Lambda. */
 export interface Invoker {
   /** Waits for whatever the function returns. Rejects if it returned nothing, with {@link NotInvoked} if it never ran. */
-  request(tool: string, message: Forwarded, signal: AbortSignal): Promise<unknown>;
+  request(tool: string, message: Forwarded | StepOrder | ReconcileOrder, signal: AbortSignal): Promise<unknown>;
   /** Queues work without waiting for it. */
   enqueue(tool: string, order: WorkOrder, signal: AbortSignal): Promise<void>;
 }

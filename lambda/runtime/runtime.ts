@@ -29,7 +29,7 @@ export interface Runtime extends Telemetry {
   storage: Storage;
   /** Secret behind paging cursors. */
   cursorKey: string;
-  /** Given to the control, MCP and sweeper functions, and to background tools. */
+  /** Given to the control, MCP and sweeper functions, and to background tools, workflows and their steps. */
   invoker?: Invoker;
   rules?: Rules;
   pages?: Pages;

@@ -10,6 +10,8 @@ export type Operation2 = Operation;
 const NEWER_THAN_FORMAT_1: ((operation: Operation) => unknown)[] = [
   ({ approval }) => approval?.needs,
   ({ shares }) => shares,
+  ({ flow, parent }) => flow ?? parent,
+  ({ afterwards, reversal }) => afterwards ?? reversal,
 ];
 
 export const formatFor = (operation: Operation) => (NEWER_THAN_FORMAT_1.some((uses) => uses(operation)) ? 2 : 1);

@@ -1,5 +1,13 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
-import { dueAt, type Expired, isSettled, type Operation, type Recorded } from '../model/operation.ts';
+import {
+  dueAt,
+  type Expired,
+  isSettled,
+  isStarted,
+  type Operation,
+  queueOf,
+  type Recorded,
+} from '../model/operation.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { MARKER, OPERATION } from './codecs.ts';
@@ -19,14 +27,15 @@ import { getItem, type Item } from './table.ts';
 const key = (tenantId: string, id: string, part: 'record' | 'marker') => primaryKey(join('op', tenantId, id), part);
 
 function indexKeys(operation: Operation): Item {
-  const { id, scope, status, createdAt } = operation;
+  const { id, scope, createdAt } = operation;
+  const queue = queueOf(operation);
   const due = dueAt(operation);
   const format = formatFor(operation);
   return {
     ...tenantIndexKeys(scope.tenantId, createdAt, id, format),
     userKey: { S: partition(format, scope.tenantId, scope.userId) },
-    ...(!isSettled(operation) && {
-      openKey: { S: partition(format, status, shardOf(id)) },
+    ...(queue && {
+      openKey: { S: partition(format, queue, shardOf(id)) },
       openSort: { S: join(scope.tenantId, sortableTime(createdAt), id) },
     }),
     ...(due !== undefined && {
@@ -42,7 +51,9 @@ export function putRecord(
   operation: Operation,
   previous: Operation | undefined,
 ): TransactWriteItem {
-  const keepUntil = isSettled(operation) ? operation.settledAt + retentionMs(runtime.settings) : undefined;
+  const endedAt =
+    isSettled(operation) && !queueOf(operation) && (operation.reversal?.acknowledged?.at ?? operation.settledAt);
+  const keepUntil = endedAt !== false ? endedAt + retentionMs(runtime.settings) : undefined;
   return {
     Put: {
       TableName: runtime.storage.tableName,
@@ -51,10 +62,27 @@ export function putRecord(
         ...indexKeys(operation),
         status: { S: operation.status },
         revision: { S: operation.revision },
+        ...(operation.flow && isStarted(operation) && { fence: { N: String(operation.effect.fence) } }),
       },
       ConditionExpression: previous ? 'revision = :revision' : 'attribute_not_exists(pk)',
       ExpressionAttributeValues: previous && { ':revision': { S: previous.revision } },
       ReturnValuesOnConditionCheckFailure: 'ALL_OLD',
+    },
+  };
+}
+
+/** Makes a child's commit conditional on its workflow going on, and with `fence` on the worker that asked still leading it. */
+export function checkParent({ runtime }: Invocation, tenantId: string, id: string, fence?: number): TransactWriteItem {
+  return {
+    ConditionCheck: {
+      TableName: runtime.storage.tableName,
+      Key: key(tenantId, id, 'record'),
+      ConditionExpression: `#status = :going${fence === undefined ? '' : ' AND fence = :fence'}`,
+      ExpressionAttributeNames: { '#status': 'status' },
+      ExpressionAttributeValues: {
+        ':going': { S: 'processing' },
+        ...(fence !== undefined && { ':fence': { N: String(fence) } }),
+      },
     },
   };
 }

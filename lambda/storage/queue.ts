@@ -1,5 +1,5 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
-import type { OpenStatus } from '../model/operation.ts';
+import type { Queue } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
 import { OPERATION } from './codecs.ts';
@@ -7,7 +7,7 @@ import { send } from './table.ts';
 import { openTimeline } from './timeline.ts';
 
 /** A tenant's operations in one unsettled status. Each shard gives one page, its oldest megabyte; `partial` says that there is more. */
-export async function readQueue(invocation: Invocation, tenantId: string, status: OpenStatus) {
+export async function readQueue(invocation: Invocation, tenantId: string, status: Queue) {
   const { index, partitions, prefix } = openTimeline(tenantId, status);
   const pages = await Promise.all(
     partitions.map((partition) =>

@@ -1,5 +1,5 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
-import type { OpenStatus, Operation } from '../model/operation.ts';
+import type { Operation, Queue } from '../model/operation.ts';
 import type { RuleChange } from '../model/rule.ts';
 import type { Run } from '../model/run.ts';
 import type { Owner } from '../model/scope.ts';
@@ -43,7 +43,7 @@ export const tenantTimeline = (tenantId: string): Timeline => ({
   prefix: '',
 });
 
-export const openTimeline = (tenantId: string, status: OpenStatus): Timeline => ({
+export const openTimeline = (tenantId: string, status: Queue): Timeline => ({
   index: 'open',
   partitions: shards().flatMap((shard) => partitions(status, shard)),
   prefix: `${join(tenantId)}#`,

@@ -98,7 +98,14 @@ function checkBehaviour(tool: AnyDefinition): void {
     check(typeof tool.send === 'function', 'it needs a send function.');
     check(keys === false || keys > 0, 'provider.keyLifetimeSeconds must be a positive number, or false.');
     check(between(tool.maxAttempts ?? 1, 1, 20), 'maxAttempts must be a whole number from 1 to 20.');
-    outlivesRequest ||= Boolean(keys || tool.lookup);
+    check((tool.provider.pendingSeconds ?? 1) > 0, 'provider.pendingSeconds must be a positive number.');
+    const { webhook } = tool;
+    check(
+      !webhook || (typeof webhook.verify === 'function' && typeof webhook.read === 'function'),
+      'webhook needs verify and read functions.',
+    );
+    check(webhook || !tool.reverse, 'reverse would never run, since only a webhook tells of a reversal.');
+    outlivesRequest ||= Boolean(keys || tool.lookup || webhook);
   }
   check(
     !(tool.usesToken && outlivesRequest),
@@ -136,6 +143,12 @@ export function compile(tool: AnyDefinition): { entry: CatalogEntry; argumentSch
       keyLifetimeSeconds: (tool.kind === 'external' && tool.provider.keyLifetimeSeconds) || undefined,
       usesToken: tool.usesToken,
       factsSchema: tool.facts && outputJsonSchema(tool.facts.schema),
+      workflowOnly: tool.kind === 'read' ? undefined : tool.workflowOnly,
+      ...(tool.kind === 'external' && {
+        webhook: tool.webhook && true,
+        reconciles: tool.list && true,
+        pendingSeconds: tool.provider.pendingSeconds,
+      }),
     };
     return { entry, argumentSchema };
   } catch (error) {

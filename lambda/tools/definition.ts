@@ -3,6 +3,7 @@ import type { Args } from '../model/call.ts';
 import type { ProviderAnswer } from '../model/provider-answer.ts';
 import type { ApprovalPolicy } from './approval.ts';
 import type { OperationContext, ToolContext, WriteContext } from './context.ts';
+import type { ListEffects, Webhook } from './provider-messages.ts';
 
 export type Awaitable<T> = T | Promise<T>;
 
@@ -74,6 +75,8 @@ export interface OperationBehaviour<Args> {
    * are as the schema was given them, injected fields included. Without it, such work is cancelled or goes to review.
    */
   migrate?(stored: Record<string, unknown>): Record<string, unknown>;
+  /** Only a workflow can call it. It is not listed, and has no route. */
+  workflowOnly?: boolean;
 }
 
 export interface WriteBehaviour<Args, Result> extends OperationBehaviour<Args> {
@@ -85,11 +88,13 @@ export interface WriteBehaviour<Args, Result> extends OperationBehaviour<Args> {
 export type Ending<Result> = { status: 'succeeded'; result?: Result } | { status: 'failed' };
 
 /** An external tool's phases, in the order `reserve`, `send`, `lookup` if need be, and `close`. */
-export interface ExternalBehaviour<Args, Result, Reservation> extends OperationBehaviour<Args> {
+export interface ExternalBehaviour<Args, Result, Reservation, Event = unknown> extends OperationBehaviour<Args> {
   /** What the provider guarantees. Claim no more than its documentation does. */
   provider: {
     /** For how long it deduplicates requests by idempotency key, or `false` if it does not. */
     keyLifetimeSeconds: number | false;
+    /** For how long `pending` is normal. The alarm on old work counts from then. */
+    pendingSeconds?: number;
   };
   /** Answer 202 at once, and send from a separate invocation as the same user. */
   background?: boolean;
@@ -111,6 +116,12 @@ export interface ExternalBehaviour<Args, Result, Reservation> extends OperationB
   ): Awaitable<void>;
   /** Earlier versions whose operations `close` can still finish when they are resolved. `context.version` says which. */
   closesVersions?: readonly string[];
+  /** Takes the provider's webhooks at `POST /webhooks/{name}`. */
+  webhook?: Webhook<Event, Result>;
+  /** Stages local writes, once, when a webhook takes a success back. They should leave what `close` leaves after a failure. */
+  reverse?(args: Args, context: WriteContext & { reservation: Reservation; reason: string }): Awaitable<void>;
+  /** Gives the provider's own list, for reconciliation. */
+  list?: ListEffects;
 }
 
 export type ReadDefinition = Definition & ReadBehaviour<Args, unknown> & { kind: 'read' };

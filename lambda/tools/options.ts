@@ -30,6 +30,7 @@ const OPERATION: KnownKeys<OperationBehaviour<unknown>> = {
   approval: { when: true, needs: true, preview: true, expiresInSeconds: true, allowSelfApproval: true },
   version: true,
   migrate: true,
+  workflowOnly: true,
   facts: FACTS,
 };
 
@@ -41,7 +42,7 @@ const EXTERNAL: KnownKeys<ExternalDefinition> = {
   ...COMMON,
   ...OPERATION,
   kind: true,
-  provider: { keyLifetimeSeconds: true },
+  provider: { keyLifetimeSeconds: true, pendingSeconds: true },
   background: true,
   maxAttempts: true,
   reserve: true,
@@ -49,6 +50,9 @@ const EXTERNAL: KnownKeys<ExternalDefinition> = {
   lookup: true,
   close: true,
   closesVersions: true,
+  webhook: { verify: true, read: true },
+  reverse: true,
+  list: true,
 };
 
 export const TOOL_OPTIONS: Record<AnyDefinition['kind'], object> = { read: READ, write: WRITE, external: EXTERNAL };

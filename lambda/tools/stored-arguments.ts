@@ -38,7 +38,10 @@ function withNewDefaults(stored: unknown, today: unknown): unknown {
 }
 
 /** The operation with arguments that today's code can take, migrated if need be; or how they do not fit. */
-export async function refit<T extends Open>(tool: OperationTool, operation: T): Promise<Fit<T>> {
+export async function refit<T extends { work: Omit<Open['work'], 'chains'> }>(
+  tool: OperationTool,
+  operation: T,
+): Promise<Fit<T>> {
   const { input, given } = operation.work;
   const using = (work: { input: unknown; given?: Args }) => ({
     operation: { ...operation, work: { ...operation.work, ...storable(work, 'The migrated arguments') } },

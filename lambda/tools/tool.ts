@@ -1,6 +1,10 @@
 import type * as z from 'zod';
 import type { CatalogEntry } from '../model/catalog.ts';
+import type { Resolution } from '../model/decision.ts';
 import type { Terms } from '../model/effect.ts';
+import type { Flow } from '../model/flow.ts';
+import type { Operation, Started } from '../model/operation.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import type { JsonSchema } from '../schema/json-schema.ts';
 import { compile } from './compile.ts';
 import type {
@@ -28,16 +32,31 @@ interface Compiled {
   argumentSchema: JsonSchema;
 }
 
+/** What a workflow has in place of a provider. Only a deployment that defines one loads the code behind this. */
+export interface Driver {
+  /** Its steps, before any has started. */
+  plan: Flow;
+  /** Goes on under the lease that the operation has just been given. */
+  drive(invocation: Invocation, leased: Started): Promise<Operation>;
+  takeUp(invocation: Invocation, operation: Operation): Promise<void>;
+  resolve(
+    invocation: Invocation,
+    by: string,
+    operation: Operation,
+    resolution: Resolution,
+  ): Promise<{ operation: Operation; changed: boolean }>;
+}
+
 export type ReadTool = ReadDefinition & Compiled;
-export type ExternalTool = ExternalDefinition & Compiled;
+export type ExternalTool = ExternalDefinition & Compiled & { driver?: Driver };
 /** A tool whose calls are operations. */
 export type OperationTool = (WriteDefinition & Compiled) | ExternalTool;
 export type AnyTool = ReadTool | OperationTool;
 
-type Field<Input extends z.ZodObject> = keyof z.input<Input> & string;
+export type Field<Input extends z.ZodObject> = keyof z.input<Input> & string;
 
 /** The arguments as a caller sends them. */
-type Sent<Input extends z.ZodObject, Bound extends Field<Input>, Injected extends string> = Omit<
+export type Sent<Input extends z.ZodObject, Bound extends Field<Input>, Injected extends string> = Omit<
   z.input<Input>,
   Bound | Injected
 > &
@@ -95,9 +114,10 @@ export function externalTool<
   Reservation = undefined,
   Bound extends Field<Input> = never,
   Injected extends Field<Input> = never,
+  Event = unknown,
 >(
   definition: Definition<Name, Input, Output, Bound, Injected> &
-    ExternalBehaviour<z.output<Input>, z.input<Output>, Reservation>,
+    ExternalBehaviour<z.output<Input>, z.input<Output>, Reservation, Event>,
 ): Tool<Name, Sent<Input, Bound, Injected> & { repeatOf?: string }, z.output<Output>> {
   return define('external', definition);
 }
@@ -110,5 +130,6 @@ export const termsOf = (tool: ExternalTool): Terms => ({
   maxAttempts: tool.maxAttempts ?? DEFAULT_MAX_ATTEMPTS,
   background: tool.entry.background,
   canLookUp: Boolean(tool.lookup),
+  hearsBack: Boolean(tool.webhook),
   usesToken: Boolean(tool.usesToken),
 });

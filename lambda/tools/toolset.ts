@@ -17,6 +17,14 @@ export function collectTools(exports: object): Map<string, AnyTool> {
   return tools;
 }
 
+/** A step runs in its own tool's function, so that tool must be deployed too. */
+export function checkSteps(catalog: readonly CatalogEntry[]): void {
+  for (const { name, steps = [] } of catalog) {
+    const missing = steps.find((step) => !catalog.some((tool) => tool.name === step.name));
+    if (missing) throw new Error(`Tool "${name}": its steps use ${missing.name}, so export and deploy that tool too.`);
+  }
+}
+
 /** A record must outlast every window in which its request can honestly come again. */
 export function checkRetention(settings: ResolvedSettings, catalog: readonly CatalogEntry[]): void {
   const windows: [string, number | undefined][] = [

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { connecting, time } from './connection.ts';
 import { addOperationsCommand } from './operations.ts';
 import { dataOption, filled, portOption, repeatable } from './options.ts';
 import { addRuleCommands } from './rules.ts';
@@ -58,6 +59,16 @@ program
 
 addOperationsCommand(program);
 addRuleCommands(program);
+
+connecting(program.command('reconcile'))
+  .description("compare a provider's own list with the tenant's operations; exits 1 if they differ")
+  .requiredOption('--tool <name>', 'a tool with a list', filled)
+  .requiredOption('--from <time>', 'from this time', time('00:00'))
+  .requiredOption('--to <time>', 'to this time, or through this day', time('23:59:59.999'))
+  .option('--csv', 'print the differences as CSV')
+  .action(async (options) => {
+    process.exitCode = Number(await (await import('./reconcile.ts')).reconcile(options));
+  });
 
 program
   .command('import')

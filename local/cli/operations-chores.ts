@@ -90,7 +90,12 @@ export async function deny(options: Common & { reason?: string }, id: string): P
 }
 
 export async function resolve(options: Common & Resolution, id: string): Promise<number> {
-  const { status, note, result, skipClosingWrites } = options;
-  await print(await connect(options).resolve(id, { status, note, result, skipClosingWrites }), options);
+  const { status, note, result, skipClosingWrites, step } = options;
+  await print(await connect(options).resolve(id, { status, note, result, skipClosingWrites, step }), options);
+  return EXIT.done;
+}
+
+export async function acknowledge(options: Common & { note: string }, id: string): Promise<number> {
+  await print(await connect(options).acknowledge(id, options.note), options);
   return EXIT.done;
 }

@@ -10,7 +10,7 @@ export const asJson = (value: unknown) => visible(JSON.stringify(value, null, 2)
 
 const oneLine = (text: string) => visible(text).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
 
-function columns(rows: string[][], indent = ''): string {
+export function columns(rows: string[][], indent = ''): string {
   const cells = rows.map((row) => row.map(oneLine));
   const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ');
@@ -37,6 +37,13 @@ export function operationText(operation: OperationView): string {
     Request: operation.summary,
     Status: standing === operation.status ? standing : `${operation.status} (${standing.replaceAll('_', ' ')})`,
     Reason: reason(operation),
+    Reversed: operation.reversal && `${operation.reversal.at}: ${operation.reversal.reason}`,
+    Steps: operation.steps
+      ?.map(({ name, status, operationId = '', undo }) =>
+        `${name} ${status} ${operationId}${undo ? `, undo ${undo.status} ${undo.operationId}` : ''}`.trim(),
+      )
+      .join('; '),
+    Workflow: operation.parentId,
     Tool: operation.tool,
     User: operation.userId,
     Agent: operation.agentId,

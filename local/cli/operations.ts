@@ -41,7 +41,7 @@ export function addOperationsCommand(program: Command): void {
   }
 
   chore('list', "list the tenant's operations, newest first", chores.list)
-    .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
+    .addOption(new Option('--status <status>', 'only this status').choices([...STATUSES, 'reversed']))
     .option('--user <id>', "only this user's")
     .option('--tool <name>', "only this tool's")
     .option('--run <id>', "only this run's")
@@ -69,5 +69,11 @@ export function addOperationsCommand(program: Command): void {
     )
     .requiredOption('--note <text>', 'what you checked, and what you found')
     .option('--result <json>', 'what the tool would have returned', json)
-    .option('--skip-closing-writes', "do not run the tool's closing writes: the data was corrected by hand");
+    .option('--skip-closing-writes', "do not run the tool's closing writes: the data was corrected by hand")
+    .option('--step <name>', 'for a workflow: say whether this one step stands, and let the rest go on');
+
+  chore('acknowledge', 'say that a reversal has been dealt with', chores.acknowledge).requiredOption(
+    '--note <text>',
+    'what was done about it',
+  );
 }

@@ -27,9 +27,10 @@ test('the demo prints what the model was told beside what really happened', asyn
       expect.stringMatching(/op_3\) has not run.*confirm#op_3.*op_3\) succeeded/),
       ["user 7's order 44: PAID", "user 7's order 44: CANCELLED"],
     ],
+    ['A rollback', expect.stringMatching(/was rolled back.*Undone: hold, fee/), ['held: 0; fee: paid, refunded']],
     [
       'A hung provider',
-      expect.stringMatching(/It is not known whether.*op_4\) is in progress.*op_4\) succeeded/),
+      expect.stringMatching(/It is not known whether.*op_5\) is in progress.*op_5\) succeeded/),
       ['texts sent: 1', 'texts sent: 1', 'texts sent: 1'],
     ],
   ]);

@@ -166,6 +166,39 @@ const MUTANTS = [
     remove: /, \.\.\.passed\.needs/,
     finding: /G13: /,
   },
+  {
+    guard: 'the wait for a step whose outcome is open',
+    file: 'lambda/model/flow.ts',
+    remove: /if \(hasOpenChild\(flow\)\) return \{ type: 'wait' \};/,
+    finding: /G14: /,
+  },
+  {
+    guard: 'the storing of a turn back before any undo',
+    file: 'lambda/kits/workflow/drive.ts',
+    remove: /stored = \(await save\(\(\) => operation\)\)\.operation;/,
+    finding: /G14: .* was not going that way/,
+  },
+  {
+    guard: 'the review of a failure past a step with no undo',
+    file: 'lambda/model/flow.ts',
+    remove: /steps\.filter\(stands\);/,
+    instead: 'steps.filter(stands).filter(({ undo }) => undo);',
+    finding: /G14: op_\w+ failed, and ship stands/,
+  },
+  {
+    guard: "the refusal of a webhook's signature",
+    file: 'lambda/engine/webhook.ts',
+    remove: /throw new Problem\('invalid_request'.*/,
+    instead: 'return JSON.parse(String(request.body));',
+    finding: /G15: a forged webhook/,
+  },
+  {
+    guard: 'the reversal of a success',
+    file: 'lambda/model/evidence.ts',
+    remove: /withLaterWord\(noted\(operation, entry\), found, at\)/,
+    instead: 'noted(operation, entry) as Operation',
+    finding: /G15: op_\w+ was reversed/,
+  },
 ];
 
 async function copyOfSource() {

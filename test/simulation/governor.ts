@@ -1,5 +1,6 @@
 import { request } from './lambda.ts';
 import { MINUTE, SECOND } from './scheduler.ts';
+import { TOOL_NAMES } from './tools.ts';
 
 // An operator who changes a tenant's policy and sets stops while its agents work.
 
@@ -28,7 +29,10 @@ async function insist(world, attempt) {
 function setPolicy(world, scope, names: string[]) {
   return insist(world, async () => {
     const { version } = await request(world, { scope, method: 'GET', path: '/policy' });
-    const body = { version, rules: RULES.filter(({ name }) => names.includes(name)) };
+    const body = {
+      version,
+      rules: RULES.filter(({ name }) => names.includes(name)).map((rule) => ({ ...rule, tools: TOOL_NAMES })),
+    };
     return (
       version !== undefined && (await request(world, { scope, method: 'PUT', path: '/policy', body })).http === 200
     );

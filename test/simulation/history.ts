@@ -23,6 +23,8 @@ class World {
   /** Each operation's last commit. */
   latest = new Map();
   termsChanges = [];
+  /** The steps that operators have undone by hand, as `ID STEP`. */
+  undoneByHand = new Set();
   /** Each tenant's policy and stops, as they were really stored. */
   ruleChanges = [];
   /** Where a history has rules, each function has one warm instance, with its own clock and its own copy of them. */
@@ -78,7 +80,9 @@ class World {
     );
     if (record.status !== before?.status) this.count(`transitions: ${before?.status ?? 'new'} > ${record.status}`);
     if (!before) this.count(`operations by intent: ${record.via}`);
-    if (!before && invocation.exchange.body.repeatOf) this.count('operations with repeatOf');
+    if (record.reversal && !before?.reversal) this.count('reversals');
+    if (record.flow && record.status !== before?.status) this.count(`workflows: ${record.status}`);
+    if (!before && !record.parent && invocation.exchange.body.repeatOf) this.count('operations with repeatOf');
     if (before?.effect?.attemptId && record.effect?.attemptId && record.effect.fence > before.effect.fence) {
       this.count('leases taken over');
     }
@@ -112,7 +116,7 @@ export async function playHistory(seed: number) {
   const some = (choices, count: number) => Array.from({ length: count }, () => chance.pick(choices));
   const cast = {
     users: some(USERS, chance.between(1, 3)),
-    tools: some(TOOL_NAMES, chance.pick([1, 1, 2])),
+    tools: some([...TOOL_NAMES, 'flow', 'hooked'], chance.pick([1, 1, 2])),
     intents: some(INTENTS, chance.between(1, 3)),
   };
   const ready = Promise.resolve(world.governed && world.spawn(govern(world, cast)));

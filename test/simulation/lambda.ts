@@ -1,5 +1,7 @@
 import { createRulebook } from '../../lambda/engine/rules/rulebook.ts';
 import { createControlHandler } from '../../lambda/entry/control.ts';
+import { step } from '../../lambda/entry/extensions/step.ts';
+import { webhook } from '../../lambda/entry/extensions/webhook.ts';
 import { routeTable, TIMEOUT_SECONDS } from '../../lambda/entry/http/routes.ts';
 import { ruleRoutes } from '../../lambda/entry/http/rules.ts';
 import { createStatusHandler } from '../../lambda/entry/status.ts';
@@ -76,7 +78,8 @@ function release(version: string) {
     ],
     sweeper: [createSweeperHandler(catalog, runtime), TIMEOUT_SECONDS.sweeper],
   };
-  for (const tool of tools) functions[tool.name] = [createToolHandler(tool, runtime), tool.entry.timeoutSeconds];
+  for (const tool of tools)
+    functions[tool.name] = [createToolHandler(tool, runtime, [step, webhook]), tool.entry.timeoutSeconds];
   return { functions, routes: routeTable(catalog, { rules: true }) };
 }
 

@@ -7,13 +7,18 @@ import { checkPeople } from './oracle/people.ts';
 import { checkRecords } from './oracle/records.ts';
 import { checkReplays } from './oracle/replays.ts';
 import { checkRules } from './oracle/rules.ts';
+import { checkWebhooks } from './oracle/webhooks.ts';
+import { checkWorkflows } from './oracle/workflows.ts';
 
 /**
  * The guarantees that a finished history broke. The checks restate them from the outside, and import nothing from the
  * product: they compare what was asked, what was answered, what was committed and what really happened.
  */
 export function judge(world, tables): string[] {
-  const history = { ...world, ...tables, operations: operationsOf(world, tables.rows) };
+  const everything = operationsOf(world, tables.rows);
+  // `operations` are those that agents asked for, and `everything` has workflows' children too.
+  const operations = new Map([...everything].filter(([, { parent }]) => !parent));
+  const history = { ...world, ...tables, operations, everything };
   const checks = [
     checkEffects,
     checkIntents,
@@ -23,6 +28,8 @@ export function judge(world, tables): string[] {
     checkRecords,
     checkRules,
     checkPeople,
+    checkWorkflows,
+    checkWebhooks,
   ];
   return [...new Set(checks.flatMap((check) => [...check(history)]))];
 }

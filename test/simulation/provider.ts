@@ -1,5 +1,6 @@
 import { carry, drawFault, NETWORK_FAULTS } from './network.ts';
 import { MINUTE, running, SECOND } from './scheduler.ts';
+import { report } from './webhooks.ts';
 
 export const PROVIDER_FAULTS = ['rateLimit', 'unauthorized', 'lookupLag'];
 
@@ -31,6 +32,11 @@ export class Provider {
       const readyAt = scheduler.now + (pending ? chance.between(SECOND, chance.pick([MINUTE, 20 * MINUTE])) : 0);
       const entry = { ...payment, receipt: chance.id(), paid: !chance.oneIn(6), at: scheduler.now, readyAt };
       this.ledger.push(entry);
+      if (traits.webhook) {
+        if (entry.paid && chance.oneIn(3))
+          entry.reversedAt = readyAt + chance.between(1, chance.pick([50, MINUTE, 30 * MINUTE]));
+        running.run(undefined, () => report(this.#world, entry));
+      }
       if (pending) this.#world.count('provider: pending');
       return this.#answer(entry);
     });
@@ -48,7 +54,9 @@ export class Provider {
     if (this.requests.some((each) => each.operationId === operationId && each.travelling)) return undefined;
     const entry = this.#entry(operationId);
     if (entry?.readyAt > this.#world.scheduler.now) return undefined;
-    return entry?.paid ? { status: 'succeeded', result: { receipt: entry.receipt } } : { status: 'failed' };
+    return entry?.paid && !(entry.reversedAt <= this.#world.scheduler.now)
+      ? { status: 'succeeded', result: { receipt: entry.receipt } }
+      : { status: 'failed' };
   }
 
   #request(type, operationId, ownFaults, serve) {
@@ -81,9 +89,9 @@ export class Provider {
     return this.ledger.findLast((entry) => entry.operationId === operationId);
   }
 
-  #answer({ receipt, paid, readyAt }) {
+  #answer({ receipt, paid, readyAt, reversedAt }) {
     if (readyAt > this.#world.scheduler.now) return { status: 'pending', reference: receipt };
-    return paid
+    return paid && !(reversedAt <= this.#world.scheduler.now)
       ? { status: 'succeeded', result: { receipt } }
       : { status: 'refused', reason: 'Declined.', final: true };
   }

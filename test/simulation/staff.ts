@@ -64,7 +64,9 @@ async function approver(world, { id, scope: requester }) {
 /** Never guesses: waits until the provider's books are final, and reports what they say. */
 async function operator(world, { id, scope }) {
   const { chance, scheduler } = world;
-  const delay = 2 * CLOCK_SKEW + chance.between(0, chance.pick([SECOND, MINUTE, 30 * MINUTE, 8 * DAY]));
+  // A workflow looks at its step every quarter of an hour, so days of that would cost too many events.
+  const longest = world.latest.get(id).record.parent ? 60 * MINUTE : 8 * DAY;
+  const delay = 2 * CLOCK_SKEW + chance.between(0, chance.pick([SECOND, MINUTE, 30 * MINUTE, longest]));
   await scheduler.sleep(delay);
   for (let tries = 0; tries < CALM_TRIES && world.latest.get(id).record.status === 'needs_review'; ) {
     const truth = world.provider.truthAbout(id);
@@ -82,6 +84,35 @@ async function operator(world, { id, scope }) {
   }
 }
 
+/** Undoes by hand whichever step keeps a workflow from rolling back. A step in review has an operator of its own. */
+async function workflowOperator(world, { id, scope }) {
+  const { chance, scheduler } = world;
+  await scheduler.sleep(chance.between(SECOND, 20 * MINUTE));
+  for (let tries = 0; tries < CALM_TRIES && world.latest.get(id).record.status === 'needs_review'; ) {
+    const { steps } = await request(world, {
+      scope: staffOf(scope, 'operate'),
+      method: 'GET',
+      path: `/operations/${id}`,
+    });
+    const left = steps?.filter(
+      ({ byHand, undo, status }) => !byHand && undo?.status !== 'succeeded' && status !== 'skipped',
+    );
+    const step = (left?.findLast(({ status }) => status === 'succeeded') ?? left?.[0] ?? steps?.[0])?.name;
+    const body = { status: 'failed', step, note: 'Undone by hand.' };
+    const answer =
+      step && (await request(world, { scope: staffOf(scope, 'operate'), path: `/operations/${id}/resolve`, body }));
+    if (answer && answer.http !== 409) world.undoneByHand.add(`${id} ${step}`);
+    if (world.calm && answer?.http !== 409) tries++;
+    await scheduler.sleep(answer?.http === 409 ? DAY : MINUTE);
+  }
+}
+
+async function acknowledge(world, { id, scope }) {
+  const sent = { scope: staffOf(scope, 'operate'), path: `/operations/${id}/acknowledge`, body: { note: 'Seen.' } };
+  do await world.scheduler.sleep(world.chance.between(SECOND, 60 * MINUTE));
+  while ((await request(world, sent)).http >= 500);
+}
+
 async function sweepWhileDue(world, commit) {
   const { chance, scheduler } = world;
   await scheduler.sleep(commit.dueAt - scheduler.now + chance.between(-CLOCK_SKEW, chance.pick([5 * SECOND, MINUTE])));
@@ -97,11 +128,15 @@ async function sweepWhileDue(world, commit) {
 export function attend(world, commit) {
   const { record, before } = commit;
   if (commit.dueAt !== undefined) world.spawn(sweepWhileDue(world, commit));
+  const applied = (each) =>
+    each?.settledAt && each.reversal && each.reversal.writes !== 'due' && !each.reversal.acknowledged;
+  if (applied(record) && !applied(before)) world.spawn(acknowledge(world, record));
   // Each yes that is not the last brings more people.
   if (world.governed && record.status === 'awaiting_approval')
     for (const _ of [1, 2]) world.spawn(approver(world, record));
   const person =
-    record.status !== before?.status && { awaiting_approval: approver, needs_review: operator }[record.status];
+    record.status !== before?.status &&
+    { awaiting_approval: approver, needs_review: record.flow ? workflowOperator : operator }[record.status];
   if (!person) return;
   for (let count = world.chance.pick([1, 1, 2]); count > 0; count--) world.spawn(person(world, record));
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { externalTool, Rejected, writeTool } from '../../lambda/index.ts';
+import { externalTool, Rejected, workflowTool, writeTool } from '../../lambda/index.ts';
 import { drawFault } from './network.ts';
 import { running } from './scheduler.ts';
 
@@ -42,10 +42,6 @@ function writeRow(step: string, args, { scope, operationId, tx }) {
   tx.put({ TableName: 'rows', Item: { id: receipt, step, operationId, owner: ownerOf(scope), args } });
   return { receipt };
 }
-
-/** Has no condition of its own, so only the record stands between it and a second row. */
-const note = (version: string) =>
-  writeTool({ ...shared('note', version), run: (args, context) => writeRow('note', args, context) });
 
 /** Reads, then writes on condition that nothing has changed. */
 const spend = (version: string) =>
@@ -98,6 +94,24 @@ const reservation = {
   },
 };
 
+/** Events are signed with this word. */
+export const SIGNATURE = 'genuine';
+
+const hearing = {
+  webhook: {
+    verify({ body, headers }) {
+      if (headers.signature !== SIGNATURE) throw new Error('Forged.');
+      return JSON.parse(String(body));
+    },
+    read: (event) => event,
+  },
+  reverse(args, context) {
+    const ExpressionAttributeValues = { ':back': context.reservation.held };
+    context.tx.update({ ...account(context.scope), UpdateExpression: 'ADD balance :back', ExpressionAttributeValues });
+    writeRow('reverse', args, context);
+  },
+};
+
 /** The external tools, by what their providers offer and what they do locally. */
 export const TRAITS = {
   keys_and_lookup: { keySeconds: 3600, lookup: true, pending: true, reserves: true, approval: true },
@@ -106,6 +120,10 @@ export const TRAITS = {
   neither: { reserves: true },
   background_keys: { keySeconds: 300, lookup: true, reserves: true, background: true, approval: true },
   background_neither: { background: true },
+  hooked: { keySeconds: 3600, lookup: true, pending: true, reserves: true, webhook: true },
+  step_pay: { keySeconds: 3600, lookup: true, pending: true, reserves: true, webhook: true, approval: true },
+  step_repay: { keySeconds: 120 },
+  step_ship: { background: true },
 };
 
 const external = (version: string) =>
@@ -117,12 +135,52 @@ const external = (version: string) =>
       background: traits.background,
       ...(traits.approval && { approval }),
       ...(traits.reserves && reservation),
+      ...(traits.webhook && hearing),
       ...(traits.lookup && { lookup: (_args, { operationId }) => world().provider.lookup(operationId) }),
       send: (args, { operationId, scope }) =>
-        world().provider.send(traits, { operationId, owner: ownerOf(scope), args }),
+        world().provider.send(traits, {
+          tool: name,
+          tenantId: scope.tenantId,
+          operationId,
+          owner: ownerOf(scope),
+          args,
+        }),
     }),
   );
 
-export const toolsAt = (version: string) => [note(version), spend(version), ...external(version)];
-export const TOOL_NAMES = ['note', 'spend', ...Object.keys(TRAITS)];
+/** Has no condition of its own, so only the record stands between it and a second row. */
+const local = (name: string, version: string) =>
+  writeTool({ ...shared(name, version), run: (args, context) => writeRow('note', args, context) });
+
+/** Holds, pays and ships; and for one wording has a last step, which fails past the one that cannot be undone. */
+function flow(version: string, steps) {
+  const args = (progress) => progress.args;
+  const tool = (name) => steps.find((each) => each.name === `step_${name}`);
+  return workflowTool({
+    ...shared('flow', version),
+    timeoutSeconds: 8,
+    steps: (list) =>
+      list
+        .step('hold', tool('hold'), { args, undo: { tool: tool('release'), args } })
+        .step('pay', tool('pay'), { args, undo: { tool: tool('repay'), args } })
+        .step('ship', tool('ship'), { args })
+        .step('last', tool('hold'), {
+          when: ({ args }) => args.wording === 'b',
+          args: ({ args }) => (args.item === 2 ? {} : args),
+        }),
+    result: () => ({ receipt: 'whole' }),
+  });
+}
+
+export function toolsAt(version: string) {
+  const tools = [
+    ...['note', 'step_hold', 'step_release'].map((name) => local(name, version)),
+    spend(version),
+    ...external(version),
+  ];
+  return [...tools, flow(version, tools)];
+}
+
+/** Those that agents call. */
+export const TOOL_NAMES = ['note', 'spend', 'flow', ...Object.keys(TRAITS).filter((name) => !name.startsWith('step_'))];
 export const hasApproval = (name: string) => name === 'spend' || TRAITS[name]?.approval === true;

@@ -62,7 +62,7 @@ export async function startGate(project, { redeploys = undefined, deliver = unde
   };
 }
 
-/** The shop, with its provider stand-ins as `stripe` and `sns`. */
+/** The shop, with its provider stand-ins as `stripe`, `sns` and `carrier`. */
 export async function startShop(overrides = {}, options = {}) {
   let services: Awaited<ReturnType<typeof shop.setup>>;
   const setup = async (local) => {
@@ -70,5 +70,5 @@ export async function startShop(overrides = {}, options = {}) {
     return services;
   };
   const gate = await startGate({ ...shop, setup, ...overrides }, options);
-  return { ...gate, stripe: services?.stripe, sns: services?.sns };
+  return { ...gate, stripe: services?.stripe, sns: services?.sns, carrier: services?.carrier };
 }

@@ -8,8 +8,10 @@ import { History } from './history.tsx';
 import { Values } from './preview.tsx';
 import { EndUnsent, Resolve } from './resolve.tsx';
 import { Result } from './result.tsx';
+import { Reversal } from './reversal.tsx';
 import { DECISIONS, Standing, Unsettled } from './standing.tsx';
 import { ITEM, Notice } from './states.tsx';
+import { ResolveStep, Steps } from './steps.tsx';
 import { Ago, Fields, IdLink, Status, TimeLeft } from './values.tsx';
 
 function Header({ operation, doing, full }: { operation: Checked; doing?: string; full?: boolean }) {
@@ -20,7 +22,12 @@ function Header({ operation, doing, full }: { operation: Checked; doing?: string
       {doing ? <span class="badge info">{doing}</span> : <Status status={standingOf(operation)} />}
       {approval && !doing && <TimeLeft until={approval.expiresAt} />}
       <span class="ids">
-        {!full && <IdLink id={id} />} {runId && <IdLink id={runId} />}
+        {!full && <IdLink id={id} />} {runId && <IdLink id={runId} />}{' '}
+        {operation.parentId && (
+          <>
+            Step of <IdLink id={operation.parentId} />
+          </>
+        )}
       </span>
       <p class="muted">
         Asked by user <b>{visible(userId)}</b>
@@ -102,6 +109,7 @@ export function OperationCard({ operation, onChange, full }: Props) {
     <article class="card operation" aria-label={`${tool} ${id}`} ref={card} {...ITEM}>
       <Header operation={operation} doing={doing} full={full} />
       <Contents operation={operation} />
+      {operation.steps && <Steps steps={operation.steps} />}
       {(full || status === 'needs_review') && (
         <section>
           <h3>{status === 'needs_review' ? 'Attempts and evidence' : 'History'}</h3>
@@ -115,7 +123,14 @@ export function OperationCard({ operation, onChange, full }: Props) {
       )}
       {attempt && <Unsettled attempt={attempt} fate={fate} error={error} />}
       {open && approval && <ApproveOrDeny operation={operation} approval={approval} decide={decide} />}
-      {open && status === 'needs_review' && <Resolve id={id} decide={decide} />}
+      {open &&
+        status === 'needs_review' &&
+        (operation.steps ? (
+          <ResolveStep id={id} steps={operation.steps} decide={decide} />
+        ) : (
+          <Resolve id={id} decide={decide} />
+        ))}
+      {operation.reversal && <Reversal id={id} reversal={operation.reversal} decide={open ? decide : undefined} />}
       {open && full && status === 'processing' && operation.unsent && <EndUnsent id={id} decide={decide} />}
     </article>
   );

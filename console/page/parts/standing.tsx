@@ -11,12 +11,15 @@ export const DECISIONS = {
   deny: { noun: 'denial', doing: 'Denying…', did: 'denied' },
   cancel: { noun: 'withdrawal', doing: 'Withdrawing…', did: 'withdrew' },
   resolve: { noun: 'resolution', doing: 'Resolving…', did: 'resolved' },
+  acknowledge: { noun: 'acknowledgement', doing: 'Acknowledging…', did: 'acknowledged' },
 };
 
 const STANDINGS: Record<string, [Tone, string]> = {
   processing: ['info', 'In progress. Its outcome will show here.'],
   succeeded: ['good', 'It succeeded.'],
   failed: ['bad', 'It failed, and had no effect.'],
+  rolled_back: ['bad', 'It failed, and nothing of it stands.'],
+  reversed: ['warn', 'It succeeded, and the provider later took that back.'],
   denied: ['plain', 'It was denied, and had no effect.'],
   withdrawn: ['plain', 'It was withdrawn, and had no effect.'],
   cancelled: ['plain', 'It was cancelled, and had no effect.'],

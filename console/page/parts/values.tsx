@@ -8,6 +8,8 @@ import type { Tone } from './states.tsx';
 const TONES: Record<string, Tone> = {
   succeeded: 'good',
   awaiting_approval: 'warn',
+  reversed: 'warn',
+  rolled_back: 'bad',
   needs_review: 'warn',
   unknown: 'warn',
   out_of_date: 'warn',

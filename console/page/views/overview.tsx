@@ -51,7 +51,7 @@ export function Overview() {
         {(heads) => (
           <>
             <div class="tiles">
-              {QUEUE_NAMES.map((name) => (
+              {QUEUE_NAMES.filter((name) => name !== 'reversals' || heads[name].total > 0).map((name) => (
                 <Tile key={name} name={name} queue={heads[name]} />
               ))}
             </div>

@@ -93,3 +93,13 @@ export const Review = () => (
     whenFilled="An operation comes here when Oncegate cannot find out for itself what a provider did."
   />
 );
+
+export const Reversals = () => (
+  <Queue
+    name="reversals"
+    title="Reversals"
+    about="These succeeded, and their provider later took that back. Each stays here until an operator acknowledges it."
+    none="No reversal is waiting"
+    whenFilled="An operation comes here when its provider's webhook says that it has failed after all."
+  />
+);

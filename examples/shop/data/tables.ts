@@ -9,6 +9,7 @@ export const tables = {
   tickets: { partitionKey: 'owner', sortKey: 'ticketId' },
   coupons: { partitionKey: 'code' },
   notes: { partitionKey: 'owner', sortKey: 'noteId' },
+  stock: { partitionKey: 'id' },
 } as const;
 
 /** Ids are escaped, so that tenant "3#7" cannot pass for user 7 of tenant 3. */

@@ -35,6 +35,8 @@ export type Provider<Effect> = {
   answer(call: Call, fault?: Fault): Reply;
   /** Marks a call as being worked on, until the returned function is called. */
   begin?(call: Call): () => void;
+  /** More controls, such as `POST /_reverse`. */
+  controls?: Record<string, (body: string) => Promise<Reply>>;
   /** Throws for a fault that cannot happen at this provider. */
   checkFault?(fault: Fault): void;
 };
@@ -78,7 +80,10 @@ export async function startStandIn<Effect>(provider: Provider<Effect>): Promise<
           return jsonReply(400, { error: (error as Error).message, example: { type: 'drop', applied: true } });
         }
       default:
-        return jsonReply(404, { error: 'The controls are GET /_ledger, POST /_faults and POST /_release.' });
+        return (
+          provider.controls?.[`${method} ${url.pathname}`]?.(body) ??
+          jsonReply(404, { error: 'The controls are GET /_ledger, POST /_faults and POST /_release.' })
+        );
     }
   }
 

@@ -5,6 +5,7 @@ import { openState } from './saved-state.ts';
 import { type Call, jsonReply, type Reply, type StandIn, type StandInOptions, startStandIn } from './stand-in.ts';
 import { forcedError, stripeError } from './stripe-errors.ts';
 import { idempotencyKeys, type KeyRecord } from './stripe-keys.ts';
+import { type Endpoint, sendEvent } from './stripe-webhooks.ts';
 
 const CreateParameters = z.strictObject({
   payment_intent: z.string().min(1),
@@ -12,7 +13,13 @@ const CreateParameters = z.strictObject({
   reason: z.enum(['duplicate', 'fraudulent', 'requested_by_customer']).optional(),
   metadata: z.record(z.string().max(40), z.string().max(500)).default({}),
 });
+const ChargeParameters = z.looseObject({
+  amount: z.coerce.number().int().min(1),
+  metadata: CreateParameters.shape.metadata,
+});
 const ListParameters = z.strictObject({
+  'created[gte]': z.coerce.number().default(0),
+  'created[lte]': z.coerce.number().optional(),
   payment_intent: z.string().optional(),
   limit: z.coerce.number().int().min(1).max(100).default(10),
   starting_after: z.string().optional(),
@@ -27,15 +34,39 @@ export type Refund = z.output<typeof CreateParameters> & {
   status: 'pending' | 'succeeded' | 'failed';
   failure_reason?: 'declined';
 };
-type StoredRefund = Omit<Refund, 'status'> & { pending?: { until: number; becomes: 'succeeded' | 'failed' } };
+type StoredRefund = Omit<Refund, 'status'> & {
+  pending?: { until: number; becomes: 'succeeded' | 'failed' };
+  /** Its status has changed, or will, and the endpoint has not taken that event yet. */
+  untold?: boolean;
+};
+export type Charge = Pick<Refund, 'id' | 'amount' | 'metadata' | 'created'> & {
+  object: 'payment_intent';
+  status: 'succeeded';
+};
 
-/** Imitates Stripe's refunds. It does not know what was paid, so it refunds any amount, any number of times. */
-export async function startStripeStandIn({ dataDir, now = Date.now }: StandInOptions = {}): Promise<StandIn<Refund>> {
+export type StripeStandIn = StandIn<Refund | Charge> & {
+  /** Makes a refund fail, as a closed card does, and sends that event. Also `POST /_reverse`, with `{ id }`. */
+  reverse(id: string): Promise<void>;
+  /** Sends an event for each refund whose status has changed. With a `dataDir`, this also happens by itself. */
+  sendWebhooks(): Promise<void>;
+};
+
+const WEBHOOK_MS = 500;
+
+/** Imitates Stripe's charges, refunds and their webhooks. It does not know what was paid, so it refunds any amount, any number of times. */
+export async function startStripeStandIn({
+  dataDir,
+  now = Date.now,
+  endpoint,
+}: StandInOptions & { endpoint?: Endpoint } = {}): Promise<StripeStandIn> {
   const saved = openState(dataDir, 'stripe', {
     requests: { send: 0, lookup: 0 },
     refunds: [] as StoredRefund[],
     keys: [] as KeyRecord[],
+    charges: [] as Charge[] | undefined,
   });
+  const charges = saved.state.charges ?? [];
+  saved.state.charges = charges;
   const keys = idempotencyKeys(saved.state, now);
   const refunds = () => saved.state.refunds.map((refund) => asOf(now(), refund));
 
@@ -51,15 +82,60 @@ export async function startStripeStandIn({ dataDir, now = Date.now }: StandInOpt
         currency: 'usd',
         ...parsed.data,
         pending: fault?.type === 'pending' ? { until: now() + fault.afterMs, becomes: fault.becomes } : undefined,
+        untold: fault?.type === 'pending',
       };
       saved.state.refunds.push(refund);
       return fault?.type === 'status' && fault.status === 500 ? forcedError(500) : jsonReply(200, asOf(now(), refund));
     });
   }
 
+  function charge(call: Call, fault?: Fault): Reply {
+    const parsed = ChargeParameters.safeParse(decodeForm(call.body));
+    if (!parsed.success) return invalidParameters(parsed.error);
+    const { amount, metadata } = parsed.data;
+    return keys.once(call, () => {
+      if (fault?.type === 'status' && !fault.applied) return forcedError(fault.status);
+      const id = `pi_${randomBytes(12).toString('hex')}`;
+      charges.push({
+        id,
+        object: 'payment_intent',
+        status: 'succeeded',
+        amount,
+        metadata,
+        created: Math.floor(now() / 1000),
+      });
+      return fault?.type === 'status' && fault.status === 500 ? forcedError(500) : jsonReply(200, charges.at(-1));
+    });
+  }
+
+  async function sendWebhooks(): Promise<void> {
+    for (const stored of saved.state.refunds.filter(({ untold }) => untold)) {
+      const refund = asOf(now(), stored);
+      if (refund.status === 'pending' || !endpoint) continue;
+      stored.untold = false;
+      const taken = await sendEvent(
+        endpoint,
+        refund.status === 'failed' ? 'refund.failed' : 'refund.updated',
+        refund,
+        now(),
+      );
+      stored.untold ||= !taken;
+      saved.save();
+    }
+  }
+
+  async function reverse(id: string): Promise<void> {
+    const stored = saved.state.refunds.find((refund) => refund.id === id);
+    if (!stored) throw new Error(`No such refund: ${id}`);
+    Object.assign(stored, { pending: { until: 0, becomes: 'failed' }, untold: true });
+    saved.save();
+    await sendWebhooks();
+  }
+
   function route(call: Call, fault?: Fault): Reply {
     const { method, url } = call;
     if (method === 'POST' && url.pathname === '/v1/refunds') return create(call, fault);
+    if (method === 'POST' && url.pathname === '/v1/payment_intents') return charge(call, fault);
     if (method === 'GET' && url.pathname === '/v1/refunds') return list(refunds(), url.search);
     const id = method === 'GET' && url.pathname.match(/^\/v1\/refunds\/([^/]+)$/)?.[1];
     if (!id) return stripeError(404, `The stand-in does not support ${method} ${url.pathname}.`);
@@ -67,9 +143,18 @@ export async function startStripeStandIn({ dataDir, now = Date.now }: StandInOpt
     return refund ? jsonReply(200, refund) : stripeError(404, `No such refund: ${id}`, { code: 'resource_missing' });
   }
 
-  return startStandIn({
+  const standIn = await startStandIn<Refund | Charge>({
     saved,
-    effects: refunds,
+    effects: () => [...charges, ...refunds()].sort((a, b) => a.created - b.created),
+    controls: {
+      'POST /_reverse': (body) =>
+        Promise.resolve(body)
+          .then((text) => reverse(JSON.parse(text).id))
+          .then(
+            () => jsonReply(200, { reversed: true }),
+            (error: Error) => jsonReply(400, { error: error.message, example: { id: 're_…' } }),
+          ),
+    },
     begin: keys.hold,
     answer(call, fault) {
       if (fault?.type !== 'status') return route(call, fault);
@@ -78,9 +163,16 @@ export async function startStripeStandIn({ dataDir, now = Date.now }: StandInOpt
       return forcedError(fault.status);
     },
   });
+  // A test has no folder, and decides for itself when events arrive.
+  const timer = dataDir ? setInterval(sendWebhooks, WEBHOOK_MS) : undefined;
+  function close() {
+    clearInterval(timer);
+    return standIn.close();
+  }
+  return { ...standIn, reverse, sendWebhooks, close };
 }
 
-function asOf(time: number, { pending, ...refund }: StoredRefund): Refund {
+function asOf(time: number, { pending, untold, ...refund }: StoredRefund): Refund {
   if (pending && time < pending.until) return { ...refund, status: 'pending' };
   if (pending?.becomes === 'failed') return { ...refund, status: 'failed', failure_reason: 'declined' };
   return { ...refund, status: 'succeeded' };
@@ -90,7 +182,11 @@ function list(refunds: Refund[], query: string): Reply {
   const parsed = ListParameters.safeParse(decodeForm(query));
   if (!parsed.success) return invalidParameters(parsed.error);
   const { payment_intent, limit, starting_after } = parsed.data;
-  const matches = refunds.filter((refund) => !payment_intent || refund.payment_intent === payment_intent).reverse();
+  const { 'created[gte]': from, 'created[lte]': to = Number.POSITIVE_INFINITY } = parsed.data;
+  const matches = refunds
+    .filter((refund) => !payment_intent || refund.payment_intent === payment_intent)
+    .filter(({ created }) => from <= created && created <= to)
+    .reverse();
   const start = matches.findIndex(({ id }) => id === starting_after) + 1;
   if (starting_after && start === 0) {
     return stripeError(400, `No such refund: ${starting_after}`, { code: 'resource_missing', param: 'starting_after' });

@@ -1,10 +1,14 @@
 export { addTaskNote } from './add-task-note.ts';
+export { bookCarrier } from './book-carrier.ts';
 export { cancelOrder } from './cancel-order.ts';
 export { createTicket } from './create-ticket.ts';
 export { executeSql } from './execute-sql.ts';
+export { chargeFee, refundFee } from './fee.ts';
 export { findOrder } from './find-order.ts';
 export { issueCoupon } from './issue-coupon.ts';
 export { listOrders } from './list-orders.ts';
 export { listTickets } from './list-tickets.ts';
 export { refundOrder } from './refund-order.ts';
+export { replaceItem } from './replace-item.ts';
 export { sendSms } from './send-sms.ts';
+export { checkStock, holdStock, releaseStock } from './stock.ts';

@@ -1,7 +1,7 @@
 import { externalTool, Rejected, type ToolContext } from 'oncegate';
 import * as z from 'zod';
 import { OrderId, orderItem, ownOrder } from '../data/orders.ts';
-import { createRefund, findRefund } from '../providers/stripe.ts';
+import { createRefund, findRefund, listRefunds, refundEvents } from '../providers/stripe.ts';
 
 async function refundable(context: ToolContext, { orderId, amountCents }: { orderId: number; amountCents: number }) {
   const order = await ownOrder(context, orderId);
@@ -57,4 +57,15 @@ export const refundOrder = externalTool({
       ExpressionAttributeValues: { ':amount': paid ? amountCents : -amountCents, ':one': 1 },
     });
   },
+  webhook: refundEvents,
+  // Stripe can fail a refund days after it succeeded, as when the card has been closed.
+  reverse({ orderId, amountCents }, { scope, tx }) {
+    tx.update({
+      ...orderItem(scope.tenantId, orderId),
+      UpdateExpression: 'ADD refundedCents :less, reservedCents :less, version :one',
+      ConditionExpression: 'attribute_exists(id)',
+      ExpressionAttributeValues: { ':less': -amountCents, ':one': 1 },
+    });
+  },
+  list: listRefunds,
 });

@@ -21,7 +21,7 @@ const decidesAll = ({ at, tool }: Inquiry) => at !== 'call' || tool.kind === 're
 
 function isAsked(rule: Rule, inquiry: Inquiry): boolean {
   const { at, tool } = inquiry;
-  if (!isAbout(rule, tool.name)) return false;
+  if (!isAbout(rule, tool.name) || inquiry.parent?.undoes) return false;
   if (isRate(rule)) return at === 'call';
   if (rule.limit) return at === 'start';
   return at === 'start' || (decidesAll(inquiry) && (at === 'call' || effectOf(rule) === 'refuse'));
@@ -84,7 +84,7 @@ export async function judge(
 ): Promise<Ruling<TransactWriteItem>> {
   const { measure } = invocation.runtime;
   const { at, tool, scope } = asked;
-  const stop = decidesAll(asked) && inForce.stops.find((each) => covers(each, [tool.name], scope));
+  const stop = decidesAll(asked) && inForce.stops.find((each) => covers(each, [tool.name, asked.parent?.tool], scope));
   if (stop) {
     measure({ Stopped: 1 });
     return { type: 'hold', problem: stopped(stop, tool.name) };

@@ -22,12 +22,17 @@ const Resolving = z.strictObject({
   note: z.string().trim().min(1).max(MAX_REASON_LENGTH),
   result: z.unknown().optional(),
   skipClosingWrites: z.boolean().optional(),
+  step: z.string().optional(),
 });
 
 const READERS: Record<Decision['type'], (request: Request) => Decision> = {
   cancel: () => ({ type: 'cancel' }),
   approve: (request) => ({ type: 'approve', ...parseFields(Approval, bodyObject(request)) }),
   deny: (request) => ({ type: 'deny', ...parseFields(Denial, bodyObject(request)) }),
+  acknowledge: (request) => ({
+    type: 'acknowledge',
+    ...parseFields(Resolving.pick({ note: true }), bodyObject(request)),
+  }),
   resolve: (request) => ({ type: 'resolve', ...parseFields(Resolving, bodyObject(request)) }),
 };
 
@@ -41,7 +46,7 @@ async function decisionOf(request: Request, id: string, type: Decision['type']):
   }
 }
 
-/** `POST /operations/{id}/approve`, `/deny`, `/cancel` and `/resolve`. */
+/** `POST /operations/{id}/approve`, `/deny`, `/cancel`, `/resolve` and `/acknowledge`. */
 export function decisionRoutes(reach: Reach): Routes {
   const route = (type: Decision['type']) => async (request: Request) => {
     const id = pathParameter(request, 'id');

@@ -73,6 +73,9 @@ const RULES: readonly Route[] = [
   { method: 'GET', path: '/limits', target: 'control' },
 ];
 
+const ACKNOWLEDGE: Route = { method: 'POST', path: '/operations/{id}/acknowledge', target: 'control' };
+const RECONCILE: Route = { method: 'POST', path: '/reconcile', target: 'control' };
+
 /** What a deployment has asked for that comes with routes. */
 export interface Features {
   rules?: boolean;
@@ -80,9 +83,18 @@ export interface Features {
 
 /** The one route table, which both the CDK construct and the local gateway serve. */
 export function routeTable(catalog: readonly CatalogEntry[], features: Features): Route[] {
-  const own = catalog.flatMap(({ name }): Route[] => [
-    { method: 'POST', path: `/tools/${name}`, target: { tool: name } },
-    { method: 'POST', path: `/tools/${name}/prepare`, target: { tool: name } },
-  ]);
-  return [...own, ...FIXED, ...(features.rules ? RULES : [])];
+  const own = catalog.flatMap(({ name, workflowOnly, webhook }) => {
+    const paths = workflowOnly ? [] : [`/tools/${name}`, `/tools/${name}/prepare`];
+    const routes = paths.map((path): Route => ({ method: 'POST', path, target: { tool: name } }));
+    // The provider's signature takes the place of a token.
+    if (webhook) routes.push({ method: 'POST', path: `/webhooks/${name}`, target: { tool: name }, open: true });
+    return routes;
+  });
+  return [
+    ...own,
+    ...FIXED,
+    ...(features.rules ? RULES : []),
+    ...(catalog.some(({ webhook }) => webhook) ? [ACKNOWLEDGE] : []),
+    ...(catalog.some(({ reconciles }) => reconciles) ? [RECONCILE] : []),
+  ];
 }

@@ -15,8 +15,9 @@ function objectKey(kind: Kind, item: Item): string {
 
 function archived(item: Item): object {
   const { kind, value } = decodeEntry(item);
+  // Bindings are not kept. A settled operation has them only for its tool's `reverse`.
+  if (kind === 'operation') return { ...value, afterwards: undefined };
   if (kind !== 'run') return value;
-  // Only runs still hold bindings: an operation drops them when it settles, and only then gets a TTL.
   const { bindings, ...run } = value;
   return { ...run, used: runCounters(item) };
 }

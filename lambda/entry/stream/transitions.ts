@@ -24,7 +24,9 @@ function typesOf(before: Operation | undefined, after: Operation): Notification[
     return moved || !isDeepStrictEqual(asked(before), asked(after)) ? ['operation.needs_approval'] : [];
   if (after.status === 'needs_review') return moved ? ['operation.needs_review'] : [];
   // An operation that is born settled has told its caller already.
-  return before && moved && isSettled(after) ? ['operation.settled'] : [];
+  if (!before || !isSettled(after)) return [];
+  const reversed = after.reversal && (moved || !before.reversal);
+  return [...(moved ? ['operation.settled' as const] : []), ...(reversed ? ['operation.reversed' as const] : [])];
 }
 
 /** What one change of a record is worth telling. */

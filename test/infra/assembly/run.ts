@@ -1,5 +1,6 @@
 import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import { startCarrierStandIn } from '../../../examples/shop/stand-ins/carrier.ts';
 import { startSnsStandIn } from '../../../examples/shop/stand-ins/sns.ts';
 import { startStripeStandIn } from '../../../examples/shop/stand-ins/stripe.ts';
 import { openEngine } from '../../../local/dynamodb/engine.ts';
@@ -38,7 +39,12 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
   const now = () => Date.now() + clock.skew;
   const engine = await openEngine({});
   await createTables(assembly, engine);
-  const [stripe, sns] = await Promise.all([startStripeStandIn({ now }), startSnsStandIn({ now })]);
+  const endpoint = { url: () => `${front.url}/webhooks/refund_order`, secret: 'whsec_local' };
+  const [stripe, sns, carrier] = await Promise.all([
+    startStripeStandIn({ now, endpoint }),
+    startSnsStandIn({ now }),
+    startCarrierStandIn(),
+  ]);
 
   const { authorizer } = assembly.routes.find((route) => route.authorizer);
   const issuer = JSON.parse(authorizer.environment.ONCEGATE_ISSUER);
@@ -52,7 +58,12 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
 
   const invoke = (lambda, event) => processes.invoke(lambda, event);
   const aws = await startServices(assembly, { engine, secrets, snsUrl: sns.url, invoke });
-  const hosts = { [jwksUrl.host]: keys.url, 'api.stripe.com': stripe.url, ...moreHosts };
+  const hosts = {
+    [jwksUrl.host]: keys.url,
+    'api.stripe.com': stripe.url,
+    'carrier.example': carrier.url,
+    ...moreHosts,
+  };
   const processes = lambdaProcesses({ endpoint: aws.url, hosts, clock });
 
   /** A service can invoke a function only if the function's resource policy says so. */
@@ -98,7 +109,9 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
         .sign(privateKey),
     /** Fires the schedule, and waits for the work that it queues. */
     async tick() {
-      const [rule] = assembly.all('Events::Rule');
+      const rule = assembly
+        .all('Events::Rule')
+        .find(({ properties }) => properties.ScheduleExpression.startsWith('rate'));
       const target = assembly.functions.find((each) => each.arn === rule.properties.Targets[0].Arn);
       await invokeAs('events.amazonaws.com', rule.arn, target, {});
       await Promise.all(aws.queued);
@@ -121,7 +134,7 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
     },
     async close() {
       processes.close();
-      await Promise.all([front, aws, keys, stripe, sns].map((each) => each.close()));
+      await Promise.all([front, aws, keys, stripe, sns, carrier].map((each) => each.close()));
       await engine.close();
     },
   };

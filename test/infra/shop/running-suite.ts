@@ -27,7 +27,11 @@ export function runningSuite(assembly) {
     approver.post(`/operations/${operationId}/approve`, { digest: approval.digest });
 
   beforeAll(async () => {
-    const secrets = { [assembly.output('StripeSecretArn')]: 'sk_test_local', [DATABASE_SECRET]: 'no database' };
+    const secrets = {
+      [assembly.output('StripeSecretArn')]: 'sk_test_local',
+      [assembly.output('StripeWebhookSecretArn')]: 'whsec_local',
+      [DATABASE_SECRET]: 'no database',
+    };
     receiver = await startReceiver();
     shop = await runAssembly(
       assembly,
@@ -163,6 +167,30 @@ export function runningSuite(assembly) {
     for (const token of [signIn({}), tokenOf('7', { client: 'another' })]) {
       expect((await createCaller(shop.url, () => token).get('/tools')).status).toBe(401);
     }
+  });
+
+  test('a workflow finishes or is undone, a refund is reversed, and the provider is reconciled', async () => {
+    const replace = async (sku) => (await as('7').call('replace_item', { orderId: 42, sku }, { key: sku })).body;
+    const settled = (sku) => shop.tick().then(() => replace(sku));
+    await expect.poll(() => settled('MUG'), { timeout: 40_000 }).toMatchObject({ status: 'succeeded' });
+    await expect.poll(() => settled('PIANO'), { timeout: 40_000 }).toMatchObject({ rolledBack: true });
+    expect((await as('7').call('check_stock', { sku: 'PIANO' })).body.result).toEqual({ available: 100 });
+
+    const asked = await as('20').call('refund_order', { orderId: 2_005, amountCents: 100 }, { key: 'reversed' });
+    const { operationId, result } = (await approve(asked.body)).body;
+    await shop.stripe.reverse(result.refundId);
+    await shop.tick();
+    expect(
+      (await staff().post(`/operations/${operationId}/acknowledge`, { note: 'Seen.' })).body.reversal,
+    ).toBeDefined();
+    const period = { tool: 'refund_order', from: '2020-01-01T00:00:00Z', to: '2090-01-01T00:00:00Z' };
+    expect((await staff().post('/reconcile', period)).body.findings).toEqual([]);
+    await shop.invoke(assembly.lambda('refund_order'), {
+      oncegate: 'reconcile_hour',
+      tenantId: '3',
+      time: new Date().toISOString(),
+    });
+    await expect.poll(shop.output).toContain('"ReconcileFindings":0');
   });
 
   test('a policy limits and asks for confirmation, a stop holds, and the receiver is told', async () => {

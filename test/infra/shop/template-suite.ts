@@ -139,10 +139,12 @@ export function templateSuite(assembly, outdir) {
       MaximumRetryAttempts: 10,
       DestinationConfig: { OnFailure: { Destination: assembly.named('S3::Bucket', 'GateFailureBucket').arn } },
     };
-    expect(assembly.all('Lambda::EventSourceMapping').map(({ properties }) => properties)).toMatchObject([
-      reading,
-      reading,
-    ]);
+    expect(
+      assembly
+        .all('Lambda::EventSourceMapping')
+        .map(({ properties }) => properties)
+        .filter((each) => each.StartingPosition),
+    ).toMatchObject([reading, reading]);
   });
 
   test('the sweeper runs every minute, and its silence raises an alarm', () => {
@@ -163,7 +165,11 @@ export function templateSuite(assembly, outdir) {
   test('users can neither sign themselves up nor write their tenant', () => {
     expect(only('Cognito::UserPool').AdminCreateUserConfig.AllowAdminCreateUserOnly).toBe(true);
     const clients = assembly.all('Cognito::UserPoolClient');
-    expect(clients.map(({ properties }) => properties.WriteAttributes)).toEqual([['nickname'], ['nickname'], ['nickname']]);
+    expect(clients.map(({ properties }) => properties.WriteAttributes)).toEqual([
+      ['nickname'],
+      ['nickname'],
+      ['nickname'],
+    ]);
   });
 
   test('the console signs in by code flow, with no client secret', () => {

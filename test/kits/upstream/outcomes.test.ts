@@ -65,7 +65,7 @@ describe('a write that never went out is tried again, and then fails cleanly', (
     const { crm, gate, addNote } = await start({ timeoutSeconds: 4, maxAttempts: 2 });
     await fault(crm);
     expect((await addNote()).status).toBe('processing');
-    await gate.drain(2);
+    await gate.drain(1);
     const answer = await addNote();
     expect(answer).toMatchObject({
       code: 'upstream_failure',

@@ -13,13 +13,14 @@ function* checkOutcome(exchange, operation) {
   if (tool && (tool !== operation.tool || !isDeepStrictEqual(argumentsOf(exchange), operation.args))) {
     yield `G5: a call to ${path} was answered with ${operation.id}, which is another call's`;
   }
-  if (answer.status === 'succeeded' && answer.result?.receipt !== operation.effects[0]?.receipt) {
+  // A workflow whose code changed under it has no result.
+  if (answer.status === 'succeeded' && !answer.truncated && answer.result?.receipt !== operation.effects[0]?.receipt) {
     yield `G5: the result given for ${operation.id} is not that of its effect`;
   }
 }
 
 /** Every answer that any caller was given, against what finally happened. */
-export function* checkAnswers({ exchanges, operations, commits }) {
+export function* checkAnswers({ exchanges, everything: operations, commits }) {
   for (const exchange of exchanges) {
     const { answer, scope, path, mustLookLike } = exchange;
     if (answer.code === 'tool_error') yield `fault: ${path} was answered with an internal error`;
@@ -32,7 +33,9 @@ export function* checkAnswers({ exchanges, operations, commits }) {
     if (!isUnknown(answer)) {
       for (const { record, before, invocation } of commits) {
         if (invocation.exchange !== exchange || record.code === 'expired' || record.status === before?.status) continue;
-        if (isOutcome(answer) && answer.operationId === record.id) continue;
+        if (isOutcome(answer) && [record.id, record.parent?.id].includes(answer.operationId)) continue;
+        // A provider is promised nothing by a 5xx, and sends its word again.
+        if (path.startsWith('/webhooks/')) continue;
         yield `G6: ${path} was answered ${answer.code ?? answer.status}, and it made ${record.id} ${record.status}`;
       }
     }

@@ -19,7 +19,7 @@ function* checkSends({ id, tool, commits }, requests) {
 }
 
 /** The records against the business tables and the ledger. */
-export function* checkEffects({ operations, rows, accounts, provider }) {
+export function* checkEffects({ everything: operations, rows, accounts, provider }) {
   for (const { operationId } of [...rows, ...provider.ledger]) {
     if (!operations.has(operationId)) yield `G3: ${operationId} did something and has no record`;
   }
@@ -28,7 +28,7 @@ export function* checkEffects({ operations, rows, accounts, provider }) {
     const { id, tool, status, effects, started } = operation;
     if (effects.length > 1) yield `G4: ${id} had ${effects.length} effects`;
     if (status === 'succeeded' && effects.length === 0) yield `G3: ${id} succeeded without an effect`;
-    if (['failed', 'cancelled'].includes(status) && effects.length > 0)
+    if (['failed', 'cancelled'].includes(status) && effects.some(({ reversedAt }) => !reversedAt))
       yield `G6: ${id} is ${status} and had an effect`;
     for (const { owner, args } of effects) {
       if (owner !== operation.owner || !isDeepStrictEqual(args, operation.args)) {
@@ -38,14 +38,19 @@ export function* checkEffects({ operations, rows, accounts, provider }) {
     if (!TRAITS[tool]) continue;
     yield* checkSends(operation, provider.requests);
     const steps = operation.rows.map(({ step }) => step).sort();
-    const expected = TRAITS[tool].reserves && started ? [`close ${status}`, 'reserve'] : [];
+    const reversed = operation.reversal?.writes === 'done' ? ['reverse'] : [];
+    const expected = TRAITS[tool].reserves && started ? [`close ${status}`, 'reserve', ...reversed] : [];
     if (!isDeepStrictEqual(steps, expected)) yield `G3: ${id} is ${status}, and its local steps were [${steps}]`;
   }
 
   for (const { owner, balance, held } of accounts) {
     const spent = [...operations.values()]
       .filter((each) => each.owner === owner && (each.tool === 'spend' || TRAITS[each.tool]?.reserves))
-      .reduce((sum, { effects, args }) => sum + effects.length * args.amount, 0);
+      .reduce(
+        (sum, { effects, args, reversal }) =>
+          sum + effects.filter(({ reversedAt }) => !reversedAt || reversal?.writes === 'failed').length * args.amount,
+        0,
+      );
     if (held !== 0 || balance < 0 || balance !== OPENING_BALANCE - spent) {
       yield `G3: ${owner} spent ${spent}, and has a balance of ${balance} with ${held} held`;
     }

@@ -10,12 +10,20 @@ export function operationsOf({ commits, provider }, rows) {
   const operations = new Map();
   for (const id of new Set(commits.map(({ record }) => record.id))) {
     const own = commits.filter(({ record }) => record.id === id);
-    const { exchange } = own[0].invocation;
+    const { parent, tool, flow, reversal, status } = own.at(-1).record;
+    // A child acts for whoever asked for its workflow, with the same arguments.
+    const exchange = parent ? { ...operations.get(parent.id).exchange, tool } : own[0].invocation.exchange;
     const ownRows = rows.filter(({ operationId }) => operationId === id);
     const written = ownRows.filter(({ step }) => step === 'note' || step === 'spend');
     const paid = provider.ledger.filter((entry) => entry.operationId === id && entry.paid);
+    const whole = flow &&
+      status === 'succeeded' && { receipt: 'whole', owner: ownerOf(exchange.scope), args: argumentsOf(exchange) };
     operations.set(id, {
       id,
+      parent,
+      reversal,
+      /** When a reversal gave back its shares. */
+      freed: flow ? undefined : own.find(({ record }) => record.reversal?.writes === 'done'),
       exchange,
       owner: ownerOf(exchange.scope),
       tool: exchange.tool,
@@ -28,7 +36,7 @@ export function operationsOf({ commits, provider }, rows) {
       settled: own.find(({ record }) => isTerminal(record.status)),
       status: own.at(-1).record.status,
       rows: ownRows,
-      effects: [...written.map((row) => ({ ...row, receipt: row.id })), ...paid],
+      effects: [...written.map((row) => ({ ...row, receipt: row.id })), ...paid, ...(whole ? [whole] : [])],
     });
   }
   return operations;

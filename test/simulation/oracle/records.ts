@@ -20,7 +20,10 @@ function* checkLife({ id, commits }) {
   for (const { record, before, invocation, expires } of commits) {
     if (isTerminal(before?.status)) {
       if (!isDeepStrictEqual(ending(before), ending(record))) yield `G6: ${id} changed after it had ${before.status}`;
-    } else if (!NEXT[before?.status ?? 'new'].includes(record.status)) {
+    } else if (
+      !NEXT[before?.status ?? 'new'].includes(record.status) &&
+      !(record.flow && record.status === 'processing')
+    ) {
       yield `G6: ${id} went from ${before?.status} to ${record.status}`;
     }
     if (expires && !isTerminal(record.status)) yield `G9: ${id} could expire while it was ${record.status}`;
@@ -42,7 +45,7 @@ function* checkSettlingTime({ id, settled: { record, invocation, at } }) {
 }
 
 /** Each record's commits, in order, and what is left in the table once everything has had time to end. */
-export function* checkRecords({ operations, leftovers }) {
+export function* checkRecords({ everything: operations, leftovers }) {
   for (const operation of operations.values()) {
     yield* checkLife(operation);
     if (operation.settled) yield* checkSettlingTime(operation);

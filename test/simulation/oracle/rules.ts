@@ -13,15 +13,20 @@ export function inForce(ruleChanges, { tenantId }, { invocation, at }, holds) {
   return first >= 0 && own.slice(first).every(holds);
 }
 
-function* checkForbidden({ operations, ruleChanges, provider }) {
-  for (const { id, tool, args, exchange, started } of operations.values()) {
+function* checkForbidden({ everything, ruleChanges, provider }) {
+  for (const { id, tool, parent, args, exchange, started } of everything.values()) {
     const { scope } = exchange;
-    const covers = (stop) => (stop.tool ?? tool) === tool && (stop.userId ?? scope.userId) === scope.userId;
+    const covers = (stop) =>
+      [tool, parent?.tool].includes(stop.tool ?? tool) && (stop.userId ?? scope.userId) === scope.userId;
     const sends = provider.requests.filter(({ type, operationId }) => type === 'send' && operationId === id);
     for (const act of [started ?? [], sends].flat()) {
       const did = `${id} was ${act === started ? 'started' : 'sent'}`;
       if (inForce(ruleChanges, scope, act, ({ stops }) => stops.some(covers))) yield `G11: ${did} under a stop`;
-      if (args.amount === REFUSED_AMOUNT && inForce(ruleChanges, scope, act, ({ names }) => names.includes('refuse'))) {
+      if (
+        !parent &&
+        args.amount === REFUSED_AMOUNT &&
+        inForce(ruleChanges, scope, act, ({ names }) => names.includes('refuse'))
+      ) {
         yield `G11: ${did} though a rule refused it`;
       }
     }
@@ -35,7 +40,8 @@ function* checkLimit({ operations, ruleChanges, exchanges }) {
   const taken = [...operations.values()].filter(
     ({ started, exchange }) => started && exchange.scope.tenantId === limited,
   );
-  const failed = ({ status, settled }, before) => status === 'failed' && before(settled);
+  const failed = ({ status, settled, freed }, before) =>
+    (status === 'failed' && before(settled)) || (freed && before(freed));
 
   for (const { id, owner, started } of taken) {
     const certainly = taken.filter(

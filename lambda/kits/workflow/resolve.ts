@@ -1,0 +1,109 @@
+import { type Advanced, advance, to } from '../../engine/commit.ts';
+import { operatorVerdict } from '../../engine/operator-verdict.ts';
+import type { Resolution } from '../../model/decision.ts';
+import { holdsLease } from '../../model/effect.ts';
+import { type FlowStep, isOpen, stands, withChild } from '../../model/flow.ts';
+import { noted, type Operation, settle } from '../../model/operation.ts';
+import { invalidFields } from '../../model/problem.ts';
+import { obstructed, wrongState } from '../../model/refusals.ts';
+import type { Invocation } from '../../runtime/invocation.ts';
+import { informed, type Running, refreshed, type Workflow } from './children.ts';
+import { carryOn, isRunning, leased } from './drive.ts';
+
+// An operator's word on a workflow: on one step, after which the rest goes on, or on the whole.
+
+async function withWordOn(
+  invocation: Invocation,
+  workflow: Workflow,
+  operation: Running,
+  step: FlowStep,
+  resolution: Resolution,
+): Promise<Running> {
+  const { flow } = operation;
+  if (resolution.status === 'failed')
+    return { ...operation, flow: withChild(flow, step.name, false, { undoneByHand: true }) };
+  const reached = flow.steps.slice(0, flow.steps.indexOf(step)).every(({ status }) => status !== 'not_started');
+  if (flow.back || !reached || stands(step) || step.undoneByHand) {
+    throw obstructed(
+      operation,
+      `${step.name} is not a step that is left to do.`,
+      'To say that it no longer stands, resolve it as failed.',
+    );
+  }
+  const tool = workflow.steps.find((each) => each.name === step.name && each.tool.name === step.tool)?.tool;
+  const verdict = await operatorVerdict(invocation, tool, resolution);
+  const result = (verdict.status === 'succeeded' ? verdict.result : undefined) ?? step.result;
+  // Its child has given back what it took, and any undo's arguments were for that child.
+  const undo = step.undo && { ...step.undo, args: undefined };
+  const afresh = { ...operation, flow: withChild(flow, step.name, false, { undo }) };
+  const news = { status: 'succeeded', result, byHand: true, reversed: undefined, shares: undefined } as const;
+  return informed(workflow, afresh, { step: { ...step, undo }, undo: false }, news);
+}
+
+export async function resolve(
+  invocation: Invocation,
+  workflow: Workflow,
+  by: string,
+  found: Operation,
+  resolution: Resolution,
+): Promise<Advanced> {
+  const { now, randomId, log } = invocation.runtime;
+  const { status, note, step: name } = resolution;
+  const attemptId = randomId();
+  const said = found.flow?.steps.find((step) => step.name === name);
+  if (name !== undefined && !said)
+    throw invalidFields('invalid_request', [{ path: 'step', message: 'It has no step of this name.' }]);
+
+  const advanced = await advance(invocation, found, async (current) => {
+    const step = current.flow?.steps.find((each) => each.name === name);
+    const repeated = step
+      ? status === 'failed'
+        ? step.undoneByHand
+        : step.byHand
+      : current.decision?.type === 'resolve' &&
+        (current.status === status || (status === 'failed' && isRunning(current)));
+    if (repeated) return undefined;
+    // One that only waits, as under a stop, can be turned back.
+    const ending = current.status === 'processing' && !current.effect.attemptId && !step && status === 'failed';
+    if (!isRunning(current) || !(current.status === 'needs_review' || ending))
+      throw wrongState(current, `resolved as ${status}`);
+
+    let read = await refreshed(invocation, workflow, current);
+    const open = read.flow.steps.flatMap((each) => [each, each.undo ?? each]).find(isOpen);
+    if (open)
+      throw obstructed(
+        current,
+        `Its operation ${open.operationId} has not settled. Decide that one, and the workflow goes on.`,
+      );
+    const entry = {
+      at: now(),
+      event: step ? 'resolved_step' : 'resolved',
+      by,
+      note,
+      detail: step && `${name} ${status}`,
+    };
+    const fresh = read.flow.steps.find((each) => each.name === name);
+    if (fresh) read = await withWordOn(invocation, workflow, read, fresh, resolution);
+    else read = { ...read, decision: { type: 'resolve', by } };
+    if (ending) read = { ...read, flow: { ...read.flow, back: read.flow.back ?? 'An operator ended it.' } };
+    if (fresh || ending) return to(noted(leased(invocation, workflow, read, attemptId), entry));
+
+    // The operator vouches for all of it, so the steps must not say otherwise.
+    const steps = read.flow.steps.map((each): FlowStep => {
+      if (status === 'failed') return stands(each) ? { ...each, undoneByHand: true } : each;
+      return stands(each) || each.status === 'skipped'
+        ? each
+        : { ...each, status, byHand: true, undoneByHand: undefined };
+    });
+    const verdict = await operatorVerdict(invocation, workflow.tool, resolution);
+    return to(settle(noted({ ...read, flow: { ...read.flow, steps } }, entry), verdict, now()));
+  });
+  if (!holdsLease(advanced.operation, attemptId)) return advanced;
+  return carryOn(invocation, workflow, advanced.operation as Running).then(
+    (operation) => ({ operation, changed: true }),
+    (error: unknown) => {
+      log.error('An operation is left to the sweeper', { operationId: found.id, error });
+      return advanced;
+    },
+  );
+}
