@@ -43,6 +43,7 @@ const PROPS: KnownKeys<OncegateProps> = {
   confirm: PAGE,
   notify: [RECEIVER],
   mcp: MCP_SETTINGS,
+  agentCore: { targetName: true, gateway: true },
   throttle: { rateLimit: true, burstLimit: true },
   domain: { domainName: true, certificate: true },
   webAclArn: true,
@@ -66,6 +67,8 @@ export function checkProps(props: OncegateProps): void {
   if (confirm && !issuer.confirm?.clients.includes(confirm.signIn?.clientId)) {
     throw new Error("Nobody could confirm on that page: list confirm.signIn.clientId in the issuer's confirm.clients.");
   }
+  if (props.agentCore && !/^[a-z\d][a-z\d-]{0,39}$/i.test(props.agentCore.targetName ?? ''))
+    throw new Error('agentCore.targetName is up to 40 letters, digits or -.');
   checkReceivers(notify, (url) => !Token.isUnresolved(url));
   for (const [name, options] of Object.entries(toolOptions)) checkToolOptions(name, options);
 }

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type CfnResource, Names, Stack } from 'aws-cdk-lib';
+import { type aws_bedrockagentcore, type CfnResource, Names, Stack } from 'aws-cdk-lib';
 import type { RestApi } from 'aws-cdk-lib/aws-apigateway';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Table } from 'aws-cdk-lib/aws-dynamodb';
@@ -14,6 +14,7 @@ import { routeTable } from '../lambda/entry/http/routes.ts';
 import type { Pages } from '../lambda/model/links.ts';
 import { type ResolvedSettings, resolveSettings } from '../lambda/runtime/settings.ts';
 import { acknowledge } from './acknowledge.ts';
+import { createAgentCore } from './agentcore.ts';
 import { createApi } from './api.ts';
 import { bundleFunctions, type SharedFunction } from './bundling/bundle.ts';
 import { checkProps } from './check-props.ts';
@@ -30,9 +31,15 @@ import { checkTableNames } from './table-names.ts';
 import { createToolFunction } from './tool-function.ts';
 import { oneAfterAnother, stackFor } from './tool-stacks.ts';
 
-function sharedFunctions({ console, confirm, notify = {} }: OncegateProps): SharedFunction[] {
+function sharedFunctions({ console, confirm, agentCore, notify = {} }: OncegateProps): SharedFunction[] {
   const always: SharedFunction[] = ['authorizer', 'status', 'control', 'mcp', 'sweeper', 'archive', 'events'];
-  const asked = { console, confirm, notifier: Object.keys(notify).length > 0 };
+  const asked = {
+    console,
+    confirm,
+    agentcore: agentCore,
+    interceptor: agentCore,
+    notifier: Object.keys(notify).length > 0,
+  };
   return [...always, ...(Object.keys(asked) as (keyof typeof asked)[]).filter((name) => asked[name])];
 }
 
@@ -59,6 +66,8 @@ export class Oncegate extends Construct {
   readonly archiveBucket: Bucket;
   /** They tell nobody until they have an action: see `alarmActions`. */
   readonly alarms: readonly Alarm[];
+  /** With `agentCore`. Agents connect to its `gatewayUrl`. */
+  readonly agentCoreGateway?: aws_bedrockagentcore.Gateway;
 
   readonly #tools = new Map<string, Lambda>();
 
@@ -96,13 +105,17 @@ export class Oncegate extends Construct {
       }
 
       const functions = createSharedFunctions(this, deployment, props, this.url);
-      // These two pass messages on, which a function of an earlier release may not understand.
+      const agentCore = props.agentCore && createAgentCore(this, deployment, props.issuer, props.agentCore);
+      this.agentCoreGateway = agentCore?.gateway;
+      // These pass messages on, which a function of an earlier release may not understand.
       const receivers = [...oneAfterAnother(this), functions.status.node.defaultChild as CfnResource];
-      for (const sender of [functions.control, functions.mcp])
-        sender.node.defaultChild?.node.addDependency(...receivers);
+      for (const sender of [functions.control, functions.mcp, agentCore?.target])
+        sender?.node.defaultChild?.node.addDependency(...receivers);
       addRoutes(this.api, routeTable(catalog, deployment), functions.authorizer, (target) =>
         typeof target === 'string' ? functions[target] : this.toolFunction(target.tool),
       );
+      // A stack may hold only workflows' steps, and no route. The API must not serve a workflow before they exist.
+      this.api.latestDeployment?.node.addDependency(...receivers);
       snapshotAfterUpdates(this, this.api);
 
       const { archiveBucket, readers } = createStreamReaders(this, deployment, props.eventBus);

@@ -8,6 +8,7 @@ import type { McpSettings } from '../lambda/entry/mcp/discovery.ts';
 import type { Receiver } from '../lambda/entry/notify/receiver.ts';
 import type { Rule } from '../lambda/model/rule.ts';
 import type { Settings } from '../lambda/runtime/settings.ts';
+import type { AgentCoreOptions } from './agentcore.ts';
 
 /** What one tool's function is given. Its timeout comes from the tool's definition, because leases depend on it. */
 export interface ToolOptions
@@ -51,6 +52,8 @@ export interface OncegateProps {
   notify?: Record<string, Receiver<ISecret>>;
   /** Which web pages may call `/mcp`, and what MCP clients are told about signing in. */
   mcp?: McpSettings;
+  /** Also offers the tools through a Bedrock AgentCore Gateway. */
+  agentCore?: AgentCoreOptions;
   /** Requests a second and at once, over all callers. Default 100 and 200. */
   throttle?: aws_apigateway.ThrottleSettings;
   /** Serves the API at the root of this domain. Point your DNS at `api.domainName`. */

@@ -9,7 +9,18 @@ import type { ResolvedSettings } from '../../lambda/runtime/settings.ts';
 
 /** The functions that hold no tool's code. Each has a module of this name in infra/entries. */
 export type SharedFunction =
-  'authorizer' | 'status' | 'control' | 'mcp' | 'console' | 'confirm' | 'sweeper' | 'archive' | 'events' | 'notifier';
+  | 'authorizer'
+  | 'status'
+  | 'control'
+  | 'mcp'
+  | 'console'
+  | 'confirm'
+  | 'sweeper'
+  | 'archive'
+  | 'events'
+  | 'notifier'
+  | 'agentcore'
+  | 'interceptor';
 
 export interface BundleRequest {
   /** The path of the module that exports the tools. */

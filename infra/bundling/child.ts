@@ -64,7 +64,7 @@ async function sharedEntry(
     const { buildConsoleAssets } = await import('../../console/assets.ts');
     return entry('console', embedded(buildConsoleAssets(name)));
   }
-  return entry(name, ['control', 'mcp', 'sweeper'].includes(name) ? embedded(catalog) : '');
+  return entry(name, ['control', 'mcp', 'sweeper', 'agentcore'].includes(name) ? embedded(catalog) : '');
 }
 
 async function bundle(request: BundleRequest): Promise<BundleAnswer> {

@@ -23,7 +23,7 @@ function notifySecret(scope: Construct): Secret {
   return secret;
 }
 
-/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, a `notifyUrl`, a `carrierUrl`, and a `databaseSecretArn` for `execute_sql`. */
+/** The shop example. Context can give it a `supportPhone`, an `mcpCallbackUrl`, a `notifyUrl`, a `carrierUrl`, `agentCore`, and a `databaseSecretArn` for `execute_sql`. */
 export class ShopStack extends Stack {
   constructor(scope: Construct, id: string) {
     super(scope, id);
@@ -56,6 +56,7 @@ export class ShopStack extends Stack {
       ...users,
       rules: [],
       notify: notifyUrl ? { hook: { url: notifyUrl, secret: notifySecret(this) } } : {},
+      agentCore: this.node.tryGetContext('agentCore') ? { targetName: 'shop' } : undefined,
       mcp: { scopes: ['openid'] },
       exclude: database ? [] : ['execute_sql'],
       toolOptions: {

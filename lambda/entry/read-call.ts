@@ -8,6 +8,14 @@ import { readObject } from './read-object.ts';
 /** What stands beside a call's arguments, by its name as an HTTP header. */
 export type CallField = 'authorization' | 'oncegate-run' | 'oncegate-step' | 'oncegate-operation' | 'idempotency-key';
 
+/** The key of an MCP message's `_meta` that can stand in for each header. */
+export const META_KEYS = {
+  'oncegate-run': 'oncegate/run',
+  'oncegate-step': 'oncegate/step',
+  'oncegate-operation': 'oncegate/operation',
+  'idempotency-key': 'oncegate/idempotency-key',
+} as const;
+
 /** A call as a transport has it. */
 export interface CallSource {
   scope: Scope;

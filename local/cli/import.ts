@@ -2,13 +2,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Transport } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { spellOut } from '../../console/visible.ts';
-import { explain } from '../../lambda/kits/upstream/call.ts';
-import { INVISIBLE } from '../../lambda/kits/upstream/schema.ts';
+import { explain } from '../../lambda/kits/upstream/connection.ts';
 import { openSession, type Session } from '../../lambda/kits/upstream/session.ts';
 import { FORMAT, type ImportedTool, inputOf, outputOf, type ToolList } from '../../lambda/kits/upstream/tool-list.ts';
-import { propertyNames } from '../../lambda/schema/json-schema.ts';
-import { isIdentityName } from '../../lambda/tools/context-names.ts';
+import { headersOf, summary, visible } from './import-text.ts';
 
 const TIMEOUT_MS = 30_000;
 const MAX_PAGES = 100;
@@ -27,15 +24,6 @@ const Page = z.object({
   ),
   nextCursor: z.string().nullish(),
 });
-
-/** The server's text, with nothing in it that could hide from a reviewer or steer a terminal. */
-const visible = (text: string) => spellOut(text, INVISIBLE);
-
-function headersOf(lines: string[]): Headers {
-  const pairs = lines.map((line) => /^([\w-]+):([ -~]*)$/.exec(line)?.slice(1));
-  if (pairs.includes(undefined)) throw new Error("Write each header on one line, as --header 'Name: value'.");
-  return new Headers(pairs as [string, string][]);
-}
 
 /** Reads the page as it arrived. The SDK would refuse all of it for one bad schema, and not say whose. */
 async function readPage({ client, signal }: Session, cursor?: string) {
@@ -80,17 +68,16 @@ function faults(tool: ImportedTool, index: number, tools: ImportedTool[]): strin
   }
 }
 
-function summary(tool: ImportedTool): string {
-  const identity = propertyNames(inputOf(tool)).filter((path) => isIdentityName(path.at(-1) ?? ''));
-  return `  ${tool.name}${identity.length > 0 ? `  (inject or omit: ${identity.map((path) => path.join('.')).join(', ')})` : ''}`;
-}
-
 /** `oncegate import`. The file holds neither the URL nor the headers, since either may carry a secret. */
 export async function importTools(url: string, options: { out: string; header?: string[]; tool?: string[] }) {
   const { out, header = [], tool: chosen } = options;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error("Give the server's http or https URL.");
   const offered = await listTools(new URL(url), headersOf(header)).catch((error: unknown) => {
-    throw new Error(visible(`Could not list the tools at ${new URL(url).origin}: ${explain(error).slice(0, 500)}`));
+    throw new Error(
+      visible(
+        `Could not list the tools at ${new URL(url).origin}: ${explain(error).slice(0, 500)}\nFor an OpenAPI document, use --openapi.`,
+      ),
+    );
   });
 
   const missing = chosen?.find((name) => !offered.some((tool) => tool.name === name));

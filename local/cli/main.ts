@@ -72,12 +72,20 @@ connecting(program.command('reconcile'))
 
 program
   .command('import')
-  .description("save another MCP server's tool list, for oncegate/upstream")
-  .argument('<url>', "the server's Streamable HTTP endpoint")
-  .requiredOption('--out <file>', 'the JSON file to write')
+  .description("save another MCP server's tool list, or an OpenAPI document's operations")
+  .argument('[url]', "the MCP server's Streamable HTTP endpoint")
+  .option('--openapi <file>', 'an OpenAPI 3.0 or 3.1 document, JSON or YAML, as a file or a URL')
+  .option('--out <file>', 'the JSON file to write; for --openapi, openapi.tools.json by default')
   .option('--header <line>', "a request header, as 'Name: value'; repeatable", repeatable)
-  .option('--tool <name>', 'import only this tool; repeatable', repeatable)
-  .action(async (url, options) => (await import('./import.ts')).importTools(url, options));
+  .option('--tool <name>', 'import only this tool or operation; repeatable', repeatable)
+  .option('--check', 'for --openapi: write nothing, and fail if the operations in the file have changed')
+  .action(async (url, options) => {
+    if (options.openapi && !url)
+      return (await import('./import-openapi.ts')).importOperations(options.openapi, options);
+    if (!url || !options.out || options.openapi || options.check)
+      throw new Error("Give an MCP server's URL and --out, or else --openapi with a file or a URL.");
+    await (await import('./import.ts')).importTools(url, options);
+  });
 
 await program.parseAsync().catch((error: unknown) => {
   console.error(`oncegate: ${error instanceof Error ? error.message : error}`);

@@ -153,8 +153,8 @@ test('setting up throws, and says why', async () => {
   expect(() => clientFor(gate, { url: 'localhost:3000' })).toThrow(/http or https/);
 });
 
-test('the client bundles for a browser from its own folder alone', async () => {
+test('the client bundles for a browser from its own folder and the webhook verifier alone', async () => {
   const { metafile } = await build({ entryPoints: ['client/index.ts'], bundle: true, write: false, metafile: true });
 
-  expect(Object.keys(metafile.inputs).filter((path) => !path.startsWith('client/'))).toEqual([]);
+  expect(Object.keys(metafile.inputs).filter((path) => !/^client\/|\/standardwebhooks\//.test(path))).toEqual([]);
 });

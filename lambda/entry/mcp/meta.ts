@@ -1,21 +1,13 @@
 import { Problem } from '../../model/problem.ts';
 import { clip } from '../../schema/clip.ts';
 import { headerValues, type Request } from '../http/request.ts';
-import { type CallField, type CallSource, soleValue } from '../read-call.ts';
+import { type CallSource, META_KEYS, soleValue } from '../read-call.ts';
 
-export const KEY_IN_META = 'oncegate/idempotency-key';
-
-/** The `_meta` key that can stand in for each header. */
-const META_KEYS: Partial<Record<CallField, string>> = {
-  'oncegate-run': 'oncegate/run',
-  'oncegate-step': 'oncegate/step',
-  'oncegate-operation': 'oncegate/operation',
-  'idempotency-key': KEY_IN_META,
-};
+export const KEY_IN_META = META_KEYS['idempotency-key'];
 
 /** Ignored, a misspelt key would leave a retry unprotected, and a misspelt run would leave its limits behind. */
 export function strayKey(meta: Record<string, unknown> = {}): Problem | undefined {
-  const known = Object.values(META_KEYS);
+  const known: string[] = Object.values(META_KEYS);
   const stray = Object.keys(meta).find((key) => /^oncegate\b/i.test(key) && !known.includes(key));
   if (!stray) return undefined;
   const message = `Unknown _meta key ${JSON.stringify(clip(stray, 64))}. Nothing was done. Use ${known.join(', ')}.`;
@@ -25,7 +17,7 @@ export function strayKey(meta: Record<string, unknown> = {}): Problem | undefine
 /** Reads a call's fields from the headers and from `_meta`. One that the two give differently cannot be read. */
 export function fieldsFrom({ event }: Request, meta: Record<string, unknown> = {}): CallSource['field'] {
   return (name) => {
-    const key = META_KEYS[name];
+    const key = name === 'authorization' ? undefined : META_KEYS[name];
     const given = key && meta[key];
     const inMeta =
       given === undefined || given === null ? [] : [typeof given === 'string' ? given : JSON.stringify(given)];

@@ -1,25 +1,12 @@
 import { type ContentBlock, ProtocolError, type Tool } from '@modelcontextprotocol/client';
 import type { Args } from '../../model/call.ts';
-import { isSecureUrl } from '../../model/secure-url.ts';
 import { clip } from '../../schema/clip.ts';
 import type { ToolContext } from '../../tools/context.ts';
-import type { Awaitable } from '../../tools/definition.ts';
+import { BadUrl, type Connection, endpoint, explain, headersFor, redacted } from './connection.ts';
 import { markLongIntegers } from './digits.ts';
 import { runSession } from './run-session.ts';
 import { openSession, type Session, type SessionKey } from './session.ts';
 import type { ImportedTool } from './tool-list.ts';
-
-/** How to reach a server. */
-export interface Connection {
-  /** Your name for the server, such as `'the CRM'`. Its results are marked as untrusted, and as coming from this. */
-  source: string;
-  /** Its Streamable HTTP endpoint. A function is asked at each call, so it can read the environment. */
-  url: string | (() => string | undefined);
-  /** Headers for one call, such as your own credential for that server. */
-  headers?(context: ToolContext): Awaitable<Record<string, string>>;
-  /** `'run'` gives the calls of one run one session, for a server that keeps state, such as a browser. Default `'call'`. */
-  session?: 'call' | 'run';
-}
 
 /** An error that the server reported. `code` is set for a JSON-RPC error, and not for a result with `isError`. */
 export interface UpstreamError {
@@ -44,40 +31,6 @@ export interface Call {
 
 /** The SDK has a timeout of its own, of a minute. The context's signal is the real one. */
 const LONGEST_LAMBDA_MS = 900_000;
-const CREDENTIAL_HEADER = /auth|key|token|secret|cookie/;
-/** Anything shorter is no credential, and would match ordinary text. */
-const SHORTEST_SECRET = 8;
-const REDACTED = '[redacted]';
-
-class BadUrl extends Error {}
-
-function endpoint({ url }: Connection, usesToken: boolean): URL {
-  const text = typeof url === 'string' ? url : url();
-  if (!text || !/^\s*https?:/i.test(text) || !URL.canParse(text))
-    throw new BadUrl('The url is missing, or is not an http or https URL.');
-  const parsed = new URL(text);
-  if (usesToken && !isSecureUrl(parsed)) {
-    throw new BadUrl("The caller's token is only sent over https.");
-  }
-  return parsed;
-}
-
-function redacted<T>(value: T, secrets: string[]): T {
-  const real = secrets.filter(({ length }) => length >= SHORTEST_SECRET);
-  const hide = (text: string) => real.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
-  return JSON.parse(JSON.stringify(value), (_, part: unknown) => {
-    if (typeof part === 'string') return hide(part);
-    if (typeof part === 'number') return real.includes(String(part)) ? REDACTED : part;
-    if (typeof part !== 'object' || part === null || Array.isArray(part)) return part;
-    return Object.fromEntries(Object.entries(part).map(([key, child]) => [hide(key), child]));
-  });
-}
-
-/** An error as one line, with the cause that fetch hides behind "fetch failed". */
-export function explain(error: unknown): string {
-  const cause = error instanceof Error && error.cause instanceof Error ? ` (${explain(error.cause)})` : '';
-  return `${error instanceof Error ? error.message : error}${cause}`;
-}
 
 /** A link is shown, and never followed. */
 function textOf(part: ContentBlock): string {
@@ -114,17 +67,8 @@ export async function callOnce(connection: Connection, call: Call, context: Tool
   context.signal.addEventListener('abort', () => controller.abort());
 
   async function connect() {
-    if (call.usesToken) secrets.push(context.bearerToken());
+    const given = await headersFor(connection, call.usesToken, context, secrets);
     const args = markLongIntegers(call.tool.inputSchema, call.arguments());
-    const given = Object.entries((await connection.headers?.(context)) ?? {});
-    for (const [name, value] of given) {
-      if (CREDENTIAL_HEADER.test(name.toLowerCase()))
-        secrets.push(
-          String(value)
-            .trim()
-            .replace(/^\w+ +/, ''),
-        );
-    }
     const url = endpoint(connection, call.usesToken);
     const open = (key?: SessionKey) => openSession(url, new Headers(given), controller.signal, key);
     const server = { source: connection.source, url: url.href };

@@ -4,7 +4,8 @@ import type { ProviderAnswer } from '../../model/provider-answer.ts';
 import type { OperationContext } from '../../tools/context.ts';
 import type { Awaitable, Definition, ExternalBehaviour } from '../../tools/definition.ts';
 import { type KnownKeys, refuseUnknownKeys } from '../../tools/known-keys.ts';
-import type { Connection, UpstreamError } from './call.ts';
+import type { UpstreamError } from './call.ts';
+import type { Connection } from './connection.ts';
 import type { FieldOptions, Injections } from './fields.ts';
 
 /** What all of one server's tools share. */

@@ -83,7 +83,7 @@ function grouped(forms: JsonSchema[]): Map<string, JsonSchema[]> {
   return fields;
 }
 
-function target(root: unknown, reference: string): unknown {
+export function target(root: unknown, reference: string): unknown {
   const [start, ...steps] = reference.split('/');
   if (start !== '#') return undefined;
   const keys = steps.map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));

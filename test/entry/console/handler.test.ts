@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { createConsoleHandler } from '../../../lambda/entry/console/handler.ts';
 import { startShop } from '../../support/gate.ts';
 
-const assets = { script: 'export {}', style: 'p{}' };
+const assets = { page: 'console', script: 'export {}', style: 'p{}' };
 const COGNITO = {
   authority: 'https://cognito-idp.eu-west-1.amazonaws.com/eu-west-1_AbC123',
   clientId: 'console',

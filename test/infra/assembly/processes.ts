@@ -40,10 +40,10 @@ export function lambdaProcesses({ endpoint, hosts, clock }) {
 
   return {
     output: () => output.join(''),
-    invoke(lambda, event) {
+    invoke(lambda, event, clientContext = undefined) {
       const { child, waiting } = running.get(lambda.name) ?? start(lambda);
       const id = randomUUID();
-      child.send({ id, event, skew: clock.skew });
+      child.send({ id, event, clientContext, skew: clock.skew });
       return new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
     },
     close() {

@@ -56,7 +56,7 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
     0,
   );
 
-  const invoke = (lambda, event) => processes.invoke(lambda, event);
+  const invoke = (...given) => processes.invoke(...given);
   const aws = await startServices(assembly, { engine, secrets, snsUrl: sns.url, invoke });
   const hosts = {
     [jwksUrl.host]: keys.url,

@@ -15,11 +15,11 @@ const realNow = Date.now;
 const loading = import(pathToFileURL(bundle).href);
 
 process.on('disconnect', () => process.exit());
-process.on('message', async ({ id, event, skew }) => {
+process.on('message', async ({ id, event, clientContext, skew }) => {
   Date.now = () => realNow() + skew;
   const handler = (await loading)[name];
   const deadline = performance.now() + timeout * 1000;
-  const context = { getRemainingTimeInMillis: () => Math.floor(deadline - performance.now()) };
+  const context = { clientContext, getRemainingTimeInMillis: () => Math.floor(deadline - performance.now()) };
   try {
     process.send({ id, result: await handler(event, context) });
   } catch (error) {

@@ -58,8 +58,12 @@ export function policySuite(assembly) {
     expect(invokers(arn('lambda', 'function:OncegateShopGate-refund_order'))).toEqual([]);
   });
 
-  test('only refund_order can read the Stripe key, and send_sms cannot publish to a topic', () => {
-    expect(whoMay('secretsmanager:GetSecretValue', assembly.output('StripeSecretArn'))).toEqual(['refund_order']);
+  test('only the tools that pay can read the Stripe key, and send_sms cannot publish to a topic', () => {
+    expect(whoMay('secretsmanager:GetSecretValue', assembly.output('StripeSecretArn')).sort()).toEqual([
+      'charge_fee',
+      'refund_fee',
+      'refund_order',
+    ]);
     expect(whoMay('sns:Publish', '+12025550100')).toEqual(['send_sms']);
     expect(whoMay('sns:Publish', arn('sns', 'topic'))).toEqual([]);
   });

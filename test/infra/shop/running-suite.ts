@@ -2,6 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createCaller } from '../../../local/caller.ts';
 import { SECRET, startReceiver } from '../../support/receiver.ts';
+import { agentCoreGateway } from '../assembly/agentcore.ts';
 import { runAssembly } from '../assembly/run.ts';
 import { DATABASE_SECRET } from './synth.ts';
 
@@ -226,6 +227,38 @@ export function runningSuite(assembly) {
     expect((await staff().get('/limits?user=30')).body.limits).toMatchObject([{ used: 1 }]);
     expect((await staff().get('/policy/versions')).body.versions).toHaveLength(1);
     expect(await (await fetch(`${shop.url}/confirm`)).text()).toContain(client);
+  });
+
+  test('through AgentCore, retries give one ticket, a forged identity gives nothing, and rules and approvals apply', async () => {
+    const gateway = agentCoreGateway(assembly, shop.invoke);
+    const signedIn = async (user) => ({ Authorization: `Bearer ${await tokenOf(user)}` });
+    const run = (await as('40').post('/runs', {})).body.runId;
+    const options = { headers: await signedIn('40'), _meta: { 'oncegate/run': run } };
+    const ticket = (args, how = options) => gateway('shop___create_ticket', args, how);
+    const { operationId } = await ticket({ title: 'Late' });
+    expect(await ticket({ title: 'Late' })).toMatchObject({ status: 'succeeded', replayed: true, operationId });
+    expect(await ticket({ title: 'It is late' })).toMatchObject({ code: 'operation_mismatch', operationId });
+    expect((await gateway('shop___get_operation', { operationId }, options)).result.ticketId).toBeDefined();
+
+    const smuggled = { 'x-oncegate-token': options.headers.Authorization };
+    expect((await ticket({ title: 'Forged', userId: '41' })).code).toBe('forbidden');
+    expect((await ticket({ title: 'Forged' }, { headers: smuggled })).code).toBe('unauthenticated');
+    expect((await shop.invoke(assembly.lambda('agentcore'), { title: 'Forged', ...smuggled })).code).toBe(
+      'unauthenticated',
+    );
+    expect((await ticket({ title: 'Forged' }, { ...options, _meta: { 'oncegate/key': 'k' } })).error.code).toBe(
+      -32_602,
+    );
+    expect((await ticket({ title: '' })).code).toBe('invalid_arguments');
+    expect((await as('40').call('list_tickets', {})).body.result.items).toHaveLength(1);
+
+    expect((await ticket({ title: 'Stopped' }, { headers: await signedIn('31') })).stopId).toBeDefined();
+    const refund = await gateway(
+      'shop___refund_order',
+      { orderId: 2_007, amountCents: 100 },
+      { headers: await signedIn('20') },
+    );
+    expect(refund.status).toBe('awaiting_approval');
   });
 
   test('expired operations, runs and steps reach the archive', async () => {

@@ -74,7 +74,10 @@ export function templateSuite(assembly, outdir) {
       BinaryMediaTypes: ['*/*'],
     });
     const { MethodSettings, AccessLogSetting } = only('ApiGateway::Stage');
-    expect(MethodSettings).toMatchObject([{ ThrottlingRateLimit: 100, DataTraceEnabled: false }]);
+    expect(MethodSettings).toMatchObject([
+      { ThrottlingRateLimit: 100, DataTraceEnabled: false },
+      { ResourcePath: '/~1webhooks~1refund_order', ThrottlingRateLimit: 25 },
+    ]);
     expect(AccessLogSetting.Format).not.toMatch(/header|authorizer|\$context\.path|error\.message/i);
   });
 
@@ -109,7 +112,10 @@ export function templateSuite(assembly, outdir) {
     const text = (label) => readFileSync(assembly.lambda(label).bundle, 'utf8');
     const holders = (mark) =>
       ['status', ...catalog.map(({ name }) => name)].filter((label) => text(label).includes(mark));
-    expect(holders('api.stripe.com')).toEqual(['refund_order']);
+    // A workflow's module imports its steps' modules.
+    expect(holders('api.stripe.com')).toEqual(['charge_fee', 'refund_fee', 'refund_order', 'replace_item']);
+    expect(holders('RefusedWebhooks:1')).toEqual(['refund_order']);
+    expect(holders('turned_back')).toEqual(['replace_item']);
     expect(holders('PGPASSWORD')).toEqual(['execute_sql']);
     expect(holders('Open a support ticket')).toEqual(['create_ticket']);
     expect(holders('X-Amz-Invocation-Type')).toEqual([]);
@@ -147,8 +153,19 @@ export function templateSuite(assembly, outdir) {
     ).toMatchObject([reading, reading]);
   });
 
+  test("AgentCore's schemas say in words what they have no keyword for", () => {
+    const tools = only('BedrockAgentCore::GatewayTarget').TargetConfiguration.Mcp.Lambda.ToolSchema.InlinePayload;
+    const { Properties, Required } = tools.find(({ Name }) => Name === 'refund_order').InputSchema;
+    expect([Properties.amountCents, Required]).toEqual([
+      { Type: 'integer', Description: expect.stringMatching(/in cents.* 0/) },
+      ['orderId', 'amountCents'],
+    ]);
+    expect(tools.map(({ Name }) => Name)).not.toContain('hold_stock');
+    expect(new Set(JSON.stringify(tools).match(/(?<="Type":")\w+/g))).toEqual(new Set(['object', 'integer', 'string']));
+  });
+
   test('the sweeper runs every minute, and its silence raises an alarm', () => {
-    expect(only('Events::Rule').ScheduleExpression).toBe('rate(1 minute)');
+    expect(assembly.named('Events::Rule', 'GateSchedule').properties.ScheduleExpression).toBe('rate(1 minute)');
     expect(assembly.named('CloudWatch::Alarm', 'GateAlarmsSweeperSilent').properties.TreatMissingData).toBe(
       'breaching',
     );

@@ -1,0 +1,7 @@
+import { createAgentCoreHandler } from '../../lambda/entry/agentcore/target.ts';
+import type { CatalogEntry } from '../../lambda/model/catalog.ts';
+import { required } from '../../lambda/runtime/environment.ts';
+import { invokingRuntime } from './invoking-runtime.ts';
+
+export default (catalog: CatalogEntry[]) =>
+  createAgentCoreHandler(catalog, invokingRuntime(), JSON.parse(required('ONCEGATE_ISSUER')));

@@ -1,0 +1,3 @@
+import { createInterceptor } from '../../lambda/entry/agentcore/interceptor.ts';
+
+export default () => createInterceptor(process.env.ONCEGATE_TARGET ?? '');

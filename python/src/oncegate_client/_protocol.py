@@ -1,0 +1,188 @@
+"""What each method does, with no I/O of its own."""
+
+import json
+import re
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from ._answer import Answer, Json, OncegateError, Tool, answer_from, refusal
+from ._resends import Doubt, ask, deliver
+from ._wire import Attempt, Endpoint, Reply, Request, Steps, pause
+
+UNFINISHED = ("awaiting_approval", "processing", "needs_review")
+MAX_DOUBTS = 1_000
+MAX_PREFERRED_SECONDS = 25
+# A lookup has these, and a call's answer does not.
+_VIEW_ONLY = ("history", "arguments", "decisions", "viewer")
+
+
+def _is_segment(text: object) -> bool:
+    """Tool names and ids go into paths, and may come from a model."""
+    return isinstance(text, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,128}", text) is not None
+
+
+def _lookup(operation_id: str | None, key: str | None = None, headers: dict[str, str] | None = None) -> Request:
+    if key is not None:
+        return Request(f"/operations?{urlencode({'key': json.dumps(key)})}", "operations")
+    return Request(f"/operations/{operation_id}", "replayed", headers=headers or {})
+
+
+def _view_in(reply: Reply) -> Json | None:
+    if isinstance(reply, Answer):
+        return None
+    return next(iter(reply["operations"]), None) if "operations" in reply else reply
+
+
+def _outcome(view: Json, replayed: bool = False) -> Answer:
+    body = {name: value for name, value in view.items() if name not in _VIEW_ONLY}
+    return answer_from({**body, "replayed": replayed}, view["status"])
+
+
+def _unsendable(tool: str, key: str | None, step: int | None) -> Answer | None:
+    """httpx would raise for these, which looks just like a lost answer."""
+    if not _is_segment(tool):
+        return refusal("not_found", "There is no tool of that name.")
+    if step is not None and not (type(step) is int and step >= 0):
+        return refusal("invalid_request", "step must be a whole number: the model's round, counted from 1.")
+    if key is not None and not (isinstance(key, str) and re.fullmatch(r"[ -~]{1,255}", key)):
+        return refusal("invalid_request", "key must be 1 to 255 printable ASCII characters.")
+    return None
+
+
+def _unknown_call(tool: str, run_id: str | None, key: str | None, operation_id: str | None) -> str:
+    # The user's next message is another run, where the same call would be a new wish.
+    when = "" if key else ", before you answer the user" if run_id else ", within 15 minutes of the first try"
+    return (
+        f"It is not known whether {tool}{f' (operation {operation_id})' if operation_id else ''} took effect. "
+        "Do not tell the user that it worked or failed. "
+        f"To find out, {'use get_operation, or ' if operation_id else ''}call it again with exactly the same "
+        f"arguments{when}: that cannot do it twice."
+    )
+
+
+class Protocol:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._seconds = endpoint.deadline_seconds
+        # Tools that a listing showed only to read. Any other may have an effect.
+        self._reads = {"get_operation"}
+        # Calls that ended unknown. The model will propose them again, and a refusal then proves nothing.
+        self._doubts: dict[str, Doubt] = {}
+
+    def _read(self, doing: str, request: Request) -> Steps[Json]:
+        reply = yield from ask(request, self._seconds)
+        if isinstance(reply, Answer):
+            raise OncegateError(doing, reply)
+        return reply
+
+    def open_run(
+        self,
+        request_id: str | None,
+        tools: Sequence[str] | None,
+        prompt: Mapping[str, Any] | None,
+        bindings: Mapping[str, Any] | None,
+        budget: Mapping[str, int] | None,
+    ) -> Steps[Json]:
+        # Without a request id of some kind, each resend would open another run.
+        named = str(uuid.uuid4()) if request_id is None else request_id
+        fields = {"requestId": named, "tools": tools, "prompt": prompt, "bindings": bindings, "budget": budget}
+        return self._read("open a run", Request("/runs", "runId", json.dumps(fields, allow_nan=False)))
+
+    def listing(self, run_id: str | None, provider: str | None = None) -> Steps[list[Json]]:
+        path = f"/tools?{urlencode({'format': provider})}" if provider else "/tools"
+        request = Request(path, "tools", headers={"oncegate-run": run_id} if run_id else {})
+        return list((yield from self._read("list the tools", request))["tools"])
+
+    def tools(self, run_id: str | None) -> Steps[list[Tool]]:
+        fields = ("name", "kind", "description", "inputSchema", "outputSchema", "mayNeedApproval")
+        tools = [Tool(*(each[name] for name in fields)) for each in (yield from self.listing(run_id))]
+        for tool in tools:
+            (self._reads.add if tool.kind == "read" else self._reads.discard)(tool.name)
+        return tools
+
+    def call(
+        self, run_id: str | None, tool: str, args: object, key: str | None, step: int | None, wait_seconds: float
+    ) -> Steps[Answer]:
+        if problem := _unsendable(tool, key, step):
+            return problem
+        try:
+            body = json.dumps({} if args is None else args, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            return refusal("invalid_arguments", "The arguments cannot be written as JSON.", error)
+        # The key is quoted, so that spaces and quotes at its ends stay part of it.
+        given = {"oncegate-run": run_id, "oncegate-step": step, "idempotency-key": key and json.dumps(key)}
+        headers = {name: str(value) for name, value in given.items() if value is not None}
+        request = Request(f"/tools/{tool}", "replayed", body, headers)
+        if tool in self._reads:
+            reply = yield from ask(request, self._seconds)
+            return reply if isinstance(reply, Answer) else answer_from(reply, reply["status"])
+
+        def look_up(doubt: Doubt, until: float) -> Steps[Answer | None]:
+            if key is None and not doubt.operation_id:
+                return None
+            view = _view_in((yield Attempt(_lookup(doubt.operation_id, key), until)))
+            if not view or view["status"] == "prepared":
+                return None
+            # A key may belong to another call, whose outcome must not pass for this one's.
+            own = key is None or (view["tool"] == tool and view["arguments"] == json.loads(body))
+            return _outcome(view, replayed=True) if own else None
+
+        def unknown(doubt: Doubt) -> str:
+            return _unknown_call(tool, run_id, key, doubt.operation_id)
+
+        same = json.dumps([tool, json.loads(body), [key] if key else run_id], sort_keys=True)
+        earlier = self._doubts.get(same)
+        # In doubt from now on, in case this is cancelled with the request on its way.
+        self._doubts[same] = earlier or Doubt(None)
+        answer = yield from deliver(request, self._seconds, unknown, look_up, earlier, explicit=key is not None)
+        if answer.status == "unknown":
+            self._doubts[same] = Doubt(answer.operation_id)
+        elif not (earlier and answer.status in ("refused", "error")):
+            self._doubts.pop(same, None)
+        if len(self._doubts) > MAX_DOUBTS:
+            self._doubts.pop(next(iter(self._doubts)), None)
+        return (yield from self.wait(answer, wait_seconds, ("processing",)))
+
+    def look_up(self, operation_id: str | None, key: str | None) -> Steps[Answer]:
+        if (operation_id is None) == (key is None):
+            raise TypeError("Give an operation's id, or the key that it was started with.")
+        valid = key is not None or _is_segment(operation_id)
+        reply = (yield from ask(_lookup(operation_id, key), self._seconds)) if valid else {"operations": []}
+        if view := _view_in(reply):
+            return _outcome(view)
+        code = reply.code if isinstance(reply, Answer) else "not_found"
+        why = "is not on record, which does not prove that it failed" if code == "not_found" else "could not be read"
+        message = f"The operation {why}. Do not tell the user that it worked or failed."
+        return Answer("unknown", message, code=code, next="check_status")
+
+    def wait(self, answer: Answer, seconds: float, statuses: Sequence[str] = UNFINISHED) -> Steps[Answer]:
+        """A lookup that fails leaves the last known state standing."""
+        until = time.time() + seconds
+        rounds = 0
+        while answer.status in statuses and time.time() < until:
+            asked_at = time.time()
+            held = int(min(MAX_PREFERRED_SECONDS, self._endpoint.attempt_seconds * 0.8, until - asked_at - 1))
+            headers = {"prefer": f"wait={held}"} if held >= 1 else {}
+            reply = yield Attempt(_lookup(answer.operation_id, headers=headers), until)
+            if view := _view_in(reply):
+                answer = _outcome(view, answer.replayed)
+            if answer.status not in statuses or (isinstance(reply, Answer) and reply.status == "refused"):
+                break
+            rounds += 1
+            yield from pause(rounds, until, waited=time.time() - asked_at)
+        return answer
+
+    def decide(self, verb: str, operation_id: str, **decision: object) -> Steps[Answer]:
+        if not _is_segment(operation_id):
+            return refusal("invalid_request", "That is not an operation id. One starts with op_.")
+        message = (
+            f"It is not known whether the request to {verb} operation {operation_id} took effect. "
+            "Look the operation up, or send the same request again, which is safe."
+        )
+        request = Request(f"/operations/{operation_id}/{verb}", "replayed", json.dumps(decision, allow_nan=False))
+        answer = yield from deliver(request, self._seconds, lambda _: message)
+        return replace(answer, operation_id=operation_id) if answer.status == "unknown" else answer

@@ -1,0 +1,114 @@
+import functools
+import json
+import os
+import socket
+import subprocess
+import time
+import uuid
+from pathlib import Path
+
+import httpx
+import pytest
+
+from oncegate_client import Client
+
+ROOT = Path(__file__).parents[2]
+CLI = ["node", "--import", "tsx", "local/cli/main.ts"]
+
+
+class Shop:
+    """The real server. A rule asks users to confirm a ticket titled Sure, and another refuses one titled Never."""
+
+    def __init__(self, url, data):
+        self.url = url
+        self.token = functools.cache(lambda *scopes: self._token(data, scopes))
+
+    def _token(self, data, scopes):
+        flags = ["--data", data, "--tenant", "3", "--user", "7", *(f"--scope=oncegate:{each}" for each in scopes)]
+        return subprocess.check_output([*CLI, "token", *flags], cwd=ROOT, text=True).strip()
+
+    def tickets(self):
+        with Client(self.url, self.token()) as client:
+            return len(client.call("list_tickets", {"limit": 1000}).result["items"])
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [*CLI, "dev", "--no-reload", "--project", "examples/shop/project.ts", "--data", data, f"--port={port}"]
+    environment = {**os.environ, "AWS_EC2_METADATA_DISABLED": "true"}
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL) as server:
+        try:
+            started = Shop(f"http://127.0.0.1:{port}", data)
+            while server.poll() is None and not _answers(started.url):
+                time.sleep(0.2)
+            rules = [
+                {"name": "sure", "tools": ["create_ticket"], "when": "args.title == 'Sure'", "confirm": True},
+                {"name": "never", "tools": ["create_ticket"], "when": "args.title == 'Never'", "refuse": "No."},
+            ]
+            headers = {"authorization": f"Bearer {started.token('operate')}"}
+            httpx.put(f"{started.url}/policy", headers=headers, json={"version": 0, "rules": rules}).raise_for_status()
+            yield started
+        finally:
+            server.terminate()
+
+
+def _answers(url):
+    try:
+        return httpx.get(f"{url}/health").is_success
+    except httpx.TransportError:
+        return False
+
+
+class Wire(httpx.BaseTransport, httpx.AsyncBaseTransport):
+    """Its next requests meet the faults in `script`, as scenarios.json names them."""
+
+    def __init__(self):
+        self.script, self.sent = [], []
+
+    def handle_request(self, request):
+        self.sent.append(request.method)
+        fault = self.script.pop(0) if self.script else None
+        if isinstance(fault, dict):
+            return httpx.Response(fault["status"], json={**fault, "message": "Nothing was done."})
+        if fault == "dropRequest":
+            raise httpx.ConnectError("Cut.")
+        response = httpx.request(
+            request.method, request.url, headers=request.headers, content=request.content, timeout=30
+        )
+        if fault == "dropAnswer":
+            raise httpx.ReadError("Cut.")
+        if fault:
+            return httpx.Response(int(fault.removeprefix("gateway")), text="<html>")
+        return httpx.Response(response.status_code, content=response.content)
+
+    async def handle_async_request(self, request):
+        return self.handle_request(request)
+
+
+@pytest.fixture
+def wire():
+    return Wire()
+
+
+@pytest.fixture
+def request_id():
+    return str(uuid.uuid4())
+
+
+@pytest.fixture
+def scenes(wire):
+    """What each adapter must show: the model's calls, and a check of what it was told."""
+
+    def check(told):
+        codes = [json.loads(each).get("code", json.loads(each)["status"]) for each in told]
+        assert codes == ["forbidden", "forbidden", "succeeded", "operation_mismatch"]
+        assert json.loads(told[2])["replayed"]
+
+    def lose_third_answer():
+        wire.script.extend([None, None, "dropAnswer"])
+
+    calls = [{"title": "Forged", "userId": "8"}, {"title": "Never"}, {"title": "Late"}, {"title": "It is late"}]
+    return calls, lose_third_answer, check

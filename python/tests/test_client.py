@@ -1,0 +1,70 @@
+import asyncio
+import inspect
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from oncegate_client import AsyncClient, Client, OncegateError, verify_notification
+
+ROOT = Path(__file__).parents[2]
+SCENARIOS = json.loads((ROOT / "test/client/scenarios.json").read_text())
+
+
+def done(value):
+    return asyncio.run(value) if inspect.isawaitable(value) else value
+
+
+@pytest.mark.parametrize("kind", [Client, AsyncClient])
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda each: each["name"])
+def test_scenario(shop, wire, request_id, kind, scenario):
+    client = kind(shop.url, shop.token(), transport=wire)
+    caller = done(client.open_run()) if scenario["intent"] == "run" else client
+    before = shop.tickets()
+
+    def call(title, faults):
+        wire.script, wire.sent = list(faults), []
+        return done(caller.call("create_ticket", {"title": title}, key=request_id if caller is client else None))
+
+    if "earlier" in scenario:
+        call(**scenario["earlier"])
+    answer = call("Late", scenario["faults"])
+    assert {name: getattr(answer, name) for name in scenario["answer"]} == scenario["answer"]
+    assert (" ".join(wire.sent), shop.tickets() - before) == (scenario["requests"], scenario["tickets"])
+
+
+def test_a_refund_is_waited_for_cancelled_and_looked_up(shop):
+    client = Client(shop.url, shop.token)
+    asked = client.call("refund_order", {"orderId": 42, "amountCents": 100}, key=' a "key" ')
+    assert client.wait(asked, seconds=0.3).status == "awaiting_approval"
+    assert client.approve(asked.operation_id, digest=asked.approval["digest"]).code == "forbidden"
+    assert client.cancel(asked.operation_id).status == "cancelled"
+    assert client.wait(asked).status == client.look_up(key=' a "key" ').status == "cancelled"
+    assert client.look_up("op_missing").status == "unknown"
+
+
+def test_what_cannot_be_sent_is_refused_before_it_is(shop, wire):
+    client = Client(shop.url, shop.token(), transport=wire)
+    answers = [
+        client.call("../runs"),
+        client.call("create_ticket", {"title": float("nan")}),
+        client.call("create_ticket", {"title": "A"}, key="Müller"),
+        Client(shop.url, "Bearer x", transport=wire).call("create_ticket"),
+    ]
+    assert [each.code for each in answers] == ["not_found", "invalid_arguments", "invalid_request", "unauthenticated"]
+    assert wire.sent == []
+    with pytest.raises(OncegateError, match="open a run"):
+        client.open_run(tools=["missing"])
+
+
+def test_the_verifier_takes_what_the_servers_library_signs():
+    secret, body = "whsec_c2VjcmV0", '{"type": "operation.settled", "note": "é"}'
+    sign = """const [secret, body] = process.argv.slice(1), at = new Date();
+      console.log(Math.floor(at / 1000), new (require('standardwebhooks').Webhook)(secret).sign('m', at, body))"""
+    at, signature = subprocess.check_output(["node", "-e", sign, secret, body], cwd=ROOT, text=True).split()
+    headers = {"Webhook-Id": "m", "Webhook-Timestamp": at, "Webhook-Signature": f"v1,old {signature}"}
+    assert verify_notification(body.encode(), headers, secret)["type"] == "operation.settled"
+    for changed in [(f"{body} ", headers), (body, {**headers, "Webhook-Timestamp": "1"}), (body, {})]:
+        with pytest.raises(ValueError, match="notification"):
+            verify_notification(*changed, secret)
