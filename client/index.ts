@@ -1,5 +1,6 @@
 import { type Caller, createCaller, type Memory } from './caller.ts';
 import { OncegateError } from './error.ts';
+import { createEvidenceMethods, type EvidenceMethods } from './evidence.ts';
 import { createListings, type Listings } from './listings.ts';
 import { type Abortable, createOperations, type Operations } from './operations.ts';
 import { createReconciler, type Reconciler } from './reconcile.ts';
@@ -37,7 +38,13 @@ export interface Run<Tools = UntypedTools> extends Caller<Tools> {
 }
 
 /** One user's connection to a deployment. */
-export interface Client<Tools = UntypedTools> extends Caller<Tools>, Operations, Listings, RuleMethods, Reconciler {
+export interface Client<Tools = UntypedTools>
+  extends Caller<Tools>,
+    Operations,
+    Listings,
+    RuleMethods,
+    Reconciler,
+    EvidenceMethods {
   /** Opens a run, or finds the one that `requestId` already has. Throws `OncegateError` if it cannot. */
   openRun(options?: RunOptions): Promise<Run<Tools>>;
 }
@@ -61,6 +68,7 @@ export function createClient<Tools = UntypedTools>(options: ClientOptions): Clie
     ...createListings(transport),
     ...createRuleMethods(transport),
     ...createReconciler(transport),
+    ...createEvidenceMethods(transport),
     // Without a requestId of some kind, each resend would open another run.
     async openRun({ requestId = crypto.randomUUID(), signal, ...rest } = {}) {
       const request = {

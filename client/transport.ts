@@ -13,6 +13,8 @@ export interface ClientOptions {
   deadlineSeconds?: number;
   /** The time for one attempt. Default 32, which outlasts API Gateway's own limit. */
   attemptSeconds?: number;
+  /** Adds trace headers to each request: `(headers) => propagation.inject(context.active(), headers)`. */
+  propagate?(headers: Record<string, string>): void;
   /** Replaces the global `fetch`. It must not retry by itself, or the client cannot know that an answer was lost. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
@@ -54,7 +56,7 @@ async function readReply<Body>(response: Response, { expects }: Outgoing<Body>):
 }
 
 export function createTransport(options: ClientOptions): Transport {
-  checkOptions('createClient', options, ['url', 'token', 'deadlineSeconds', 'attemptSeconds', 'fetch']);
+  checkOptions('createClient', options, ['url', 'token', 'deadlineSeconds', 'attemptSeconds', 'propagate', 'fetch']);
   const { token, fetch: fetcher = (url, init) => fetch(url, init) } = options;
   const base = baseUrl(options.url);
   const attemptSeconds = checkSeconds('attemptSeconds', options.attemptSeconds ?? 32, MAX_DEADLINE_SECONDS);
@@ -71,6 +73,7 @@ export function createTransport(options: ClientOptions): Transport {
   async function attempt<Body>(request: Outgoing<Body>, signal: AbortSignal, limit: TimeLimit): Promise<Reply<Body>> {
     const { path, body } = request;
     const headers: Record<string, string> = { ...request.headers, ...(body && { 'content-type': 'application/json' }) };
+    options.propagate?.(headers);
     try {
       headers.authorization = await authorization(signal);
     } catch (cause) {

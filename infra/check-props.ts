@@ -43,6 +43,9 @@ const PROPS: KnownKeys<OncegateProps> = {
   confirm: PAGE,
   notify: [RECEIVER],
   mcp: MCP_SETTINGS,
+  erasure: true,
+  sealedAudit: { lockDays: true },
+  tracing: true,
   agentCore: { targetName: true, gateway: true },
   throttle: { rateLimit: true, burstLimit: true },
   domain: { domainName: true, certificate: true },
@@ -69,6 +72,9 @@ export function checkProps(props: OncegateProps): void {
   }
   if (props.agentCore && !/^[a-z\d][a-z\d-]{0,39}$/i.test(props.agentCore.targetName ?? ''))
     throw new Error('agentCore.targetName is up to 40 letters, digits or -.');
+  const { lockDays = 1 } = props.sealedAudit ?? {};
+  if (!(Number.isInteger(lockDays) && lockDays > 0))
+    throw new Error('sealedAudit.lockDays must be a whole number of days.');
   checkReceivers(notify, (url) => !Token.isUnresolved(url));
   for (const [name, options] of Object.entries(toolOptions)) checkToolOptions(name, options);
 }

@@ -24,6 +24,7 @@ interface Watched {
   readers: { archive: IFunction; events: IFunction };
   receivers: ReceiverQueues[];
   rules: boolean;
+  sealing: boolean;
   reversals: boolean;
   reconciling: boolean;
 }
@@ -49,6 +50,7 @@ function metricsOf({ service, api, sweeper, readers: { archive, events } }: Watc
     faults: own('Faults'),
     reversals: own('UnacknowledgedReversals', 'Maximum'),
     findings: own('ReconcileFindings'),
+    sealsBehind: own('SealsBehind', 'Minimum'),
     ruleErrors: own('RuleErrors'),
     refusals: (['Stopped', 'RuleRefusals', 'LimitRefusals', 'RuleObservations'] as const).map((name) => own(name)),
     inReview: own('OperationsInReview', 'Maximum'),
@@ -117,6 +119,14 @@ export function createMonitoring(parent: Construct, watched: Watched): Alarm[] {
       : []),
     ...(watched.reconciling
       ? [alarm('ReconcileFindings', metrics.findings, 1, "A provider's list and the records differ.")]
+      : []),
+    ...(watched.sealing
+      ? [
+          alarm('SealsBehind', metrics.sealsBehind, 1, 'The audit has not been fully sealed for 15 minutes.', {
+            evaluationPeriods: 3,
+            treatMissingData: TreatMissingData.BREACHING,
+          }),
+        ]
       : []),
     ...watched.receivers.flatMap(({ name, queue, deadLetters }) => [
       alarm(

@@ -1,10 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type aws_bedrockagentcore, type CfnResource, Names, Stack } from 'aws-cdk-lib';
+import { type aws_bedrockagentcore, type CfnResource, Names, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import type { RestApi } from 'aws-cdk-lib/aws-apigateway';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Table } from 'aws-cdk-lib/aws-dynamodb';
+import type { Key } from 'aws-cdk-lib/aws-kms';
 import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Bucket } from 'aws-cdk-lib/aws-s3';
@@ -19,6 +20,7 @@ import { createApi } from './api.ts';
 import { bundleFunctions, type SharedFunction } from './bundling/bundle.ts';
 import { checkProps } from './check-props.ts';
 import type { Deployment } from './deployment.ts';
+import { createEvidence } from './evidence.ts';
 import { createMonitoring } from './monitoring.ts';
 import { createReceivers } from './notifications.ts';
 import type { OncegateProps } from './props.ts';
@@ -31,11 +33,19 @@ import { checkTableNames } from './table-names.ts';
 import { createToolFunction } from './tool-function.ts';
 import { oneAfterAnother, stackFor } from './tool-stacks.ts';
 
-function sharedFunctions({ console, confirm, agentCore, notify = {} }: OncegateProps): SharedFunction[] {
+function sharedFunctions({
+  console,
+  confirm,
+  agentCore,
+  erasure,
+  sealedAudit,
+  notify = {},
+}: OncegateProps): SharedFunction[] {
   const always: SharedFunction[] = ['authorizer', 'status', 'control', 'mcp', 'sweeper', 'archive', 'events'];
   const asked = {
     console,
     confirm,
+    evidence: erasure || sealedAudit,
     agentcore: agentCore,
     interceptor: agentCore,
     notifier: Object.keys(notify).length > 0,
@@ -66,6 +76,8 @@ export class Oncegate extends Construct {
   readonly archiveBucket: Bucket;
   /** They tell nobody until they have an action: see `alarmActions`. */
   readonly alarms: readonly Alarm[];
+  /** With `sealedAudit`. It signs the seals, and outlives the stack. */
+  readonly auditKey?: Key;
   /** With `agentCore`. Agents connect to its `gatewayUrl`. */
   readonly agentCoreGateway?: aws_bedrockagentcore.Gateway;
 
@@ -85,6 +97,7 @@ export class Oncegate extends Construct {
         outDir: bundles,
         settings,
         rules: props.rules,
+        tracing: props.tracing,
         configured: Object.keys(toolOptions),
       });
 
@@ -101,25 +114,34 @@ export class Oncegate extends Construct {
       for (const tool of catalog) {
         const options = Object.hasOwn(toolOptions, tool.name) ? toolOptions[tool.name] : undefined;
         this.#tools.set(tool.name, createToolFunction(stackFor(this, tool.name), deployment, tool, options));
+        if (tool.sensitive) this.toolFunction(tool.name).addEnvironment('ONCEGATE_DIGEST_KEY', this.#digestKey());
         checkTableNames(this, bundles, tool.name, toolOptions);
       }
 
-      const functions = createSharedFunctions(this, deployment, props, this.url);
+      const { archiveBucket, readers } = createStreamReaders(this, deployment, props);
+      const evidence =
+        props.erasure || props.sealedAudit
+          ? createEvidence(this, deployment, props, archiveBucket, readers.archive)
+          : undefined;
+      this.archiveBucket = archiveBucket;
+      this.auditKey = evidence?.auditKey;
+      const functions = { ...createSharedFunctions(this, deployment, props, this.url), evidence: evidence?.evidence };
       const agentCore = props.agentCore && createAgentCore(this, deployment, props.issuer, props.agentCore);
       this.agentCoreGateway = agentCore?.gateway;
       // These pass messages on, which a function of an earlier release may not understand.
       const receivers = [...oneAfterAnother(this), functions.status.node.defaultChild as CfnResource];
       for (const sender of [functions.control, functions.mcp, agentCore?.target])
         sender?.node.defaultChild?.node.addDependency(...receivers);
-      addRoutes(this.api, routeTable(catalog, deployment), functions.authorizer, (target) =>
-        typeof target === 'string' ? functions[target] : this.toolFunction(target.tool),
+      addRoutes(
+        this.api,
+        routeTable(catalog, { rules: deployment.rules, erasure: props.erasure }),
+        functions.authorizer,
+        (target) => (typeof target === 'string' ? functions[target] : this.toolFunction(target.tool)),
       );
       // A stack may hold only workflows' steps, and no route. The API must not serve a workflow before they exist.
       this.api.latestDeployment?.node.addDependency(...receivers);
       snapshotAfterUpdates(this, this.api);
 
-      const { archiveBucket, readers } = createStreamReaders(this, deployment, props.eventBus);
-      this.archiveBucket = archiveBucket;
       this.alarms = createMonitoring(this, {
         service: this.serviceName,
         api: this.api,
@@ -127,6 +149,7 @@ export class Oncegate extends Construct {
         readers,
         receivers: createReceivers(this, deployment, props.notify ?? {}, readers.events),
         rules: deployment.rules,
+        sealing: Boolean(props.sealedAudit),
         reversals: catalog.some(({ webhook }) => webhook),
         reconciling: Object.values(toolOptions).some(({ reconcile }) => reconcile),
       });
@@ -143,6 +166,18 @@ export class Oncegate extends Construct {
     if (!lambda)
       throw new Error(`There is no tool named "${name}". The tools are ${[...this.#tools.keys()].join(', ')}.`);
     return lambda;
+  }
+
+  #digestKey(): string {
+    const key =
+      (this.node.tryFindChild('DigestKey') as Secret | undefined) ??
+      new Secret(this, 'DigestKey', {
+        description: "Keys Oncegate's digests of sensitive values. Never change it.",
+        generateSecretString: { passwordLength: 48, excludePunctuation: true },
+        removalPolicy: RemovalPolicy.RETAIN,
+      });
+    acknowledge(key, 'SMG4', 'Retries are recognised by digests under it, so it must not change.');
+    return key.secretValue.unsafeUnwrap();
   }
 
   #describe(settings: ResolvedSettings, bundles: string, props: OncegateProps): Omit<Deployment, 'catalog'> {

@@ -52,6 +52,12 @@ export interface OncegateProps {
   notify?: Record<string, Receiver<ISecret>>;
   /** Which web pages may call `/mcp`, and what MCP clients are told about signing in. */
   mcp?: McpSettings;
+  /** Serves `POST /users/{id}/erase`. */
+  erasure?: boolean;
+  /** Seals the audit with a KMS key. With `lockDays`, nobody can remove a seal for that long, and the bucket keeps Object Lock for good. */
+  sealedAudit?: { lockDays?: number };
+  /** Gives each tool's function spans, through `@opentelemetry/api` and the SDK that you register. */
+  tracing?: boolean;
   /** Also offers the tools through a Bedrock AgentCore Gateway. */
   agentCore?: AgentCoreOptions;
   /** Requests a second and at once, over all callers. Default 100 and 200. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
-import { EventBus, type IEventBus } from 'aws-cdk-lib/aws-events';
+import { EventBus } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { FilterCriteria, type FunctionOptions, StartingPosition } from 'aws-cdk-lib/aws-lambda';
 import { BlockPublicAccess, Bucket, BucketEncryption, type BucketProps } from 'aws-cdk-lib/aws-s3';
@@ -10,6 +10,7 @@ import { EVENT_SOURCE } from '../lambda/entry/stream/transitions.ts';
 import { acknowledge } from './acknowledge.ts';
 import type { Deployment } from './deployment.ts';
 import { createFunction } from './function.ts';
+import type { OncegateProps } from './props.ts';
 
 const FILTERS = {
   archive: [
@@ -26,6 +27,8 @@ const FILTERS = {
   ],
 };
 
+const SEALED = { dynamodb: { NewImage: { kind: { S: ['operation', 'step', 'change', 'policy'] } } } };
+
 function privateBucket(scope: Construct, id: string, props: BucketProps): Bucket {
   const bucket = new Bucket(scope, id, {
     ...props,
@@ -39,8 +42,15 @@ function privateBucket(scope: Construct, id: string, props: BucketProps): Bucket
 }
 
 /** The two readers of the table's stream, which is as many as a shard serves without throttling. */
-export function createStreamReaders(scope: Construct, deployment: Deployment, givenBus: IEventBus | undefined) {
-  const archiveBucket = privateBucket(scope, 'ArchiveBucket', { versioned: true });
+export function createStreamReaders(
+  scope: Construct,
+  deployment: Deployment,
+  { eventBus: givenBus, sealedAudit }: OncegateProps,
+) {
+  const archiveBucket = privateBucket(scope, 'ArchiveBucket', {
+    versioned: true,
+    objectLockEnabled: sealedAudit?.lockDays ? true : undefined,
+  });
   // A queue would get only pointers into a stream that forgets after a day. A bucket gets the records.
   const failureBucket = privateBucket(scope, 'FailureBucket', { lifecycleRules: [{ expiration: Duration.days(30) }] });
   const bus = givenBus ?? EventBus.fromEventBusName(scope, 'DefaultBus', 'default');
@@ -69,7 +79,9 @@ export function createStreamReaders(scope: Construct, deployment: Deployment, gi
       eventSourceArn: streamArn,
       // LATEST can miss what is written while the mapping is created or updated.
       startingPosition: StartingPosition.TRIM_HORIZON,
-      filters: FILTERS[name].map((pattern) => FilterCriteria.filter(pattern)),
+      filters: [...FILTERS[name], ...(sealedAudit && name === 'archive' ? [SEALED] : [])].map((pattern) =>
+        FilterCriteria.filter(pattern),
+      ),
       batchSize: 50,
       reportBatchItemFailures: true,
       // Unbounded, one bad record would block its shard until the stream dropped it and all behind it.

@@ -17,7 +17,8 @@ type Prefix =
   | 'policy'
   | 'change'
   | 'limit'
-  | 'session';
+  | 'session'
+  | 'erased';
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
 export interface TableAccess
@@ -33,7 +34,7 @@ const TABLE_ACCESS = {
   control: {
     GetItem: ['op', 'run'],
     Query: ['step', 'wait'],
-    PutItem: ['op', 'chain', 'run', 'request', 'step', 'wait'],
+    PutItem: ['op', 'chain', 'run', 'request', 'step', 'wait', 'change'],
     UpdateItem: ['run'],
   },
   // It charges a made-up tool's name to the run itself, and passes every other call on.
@@ -49,6 +50,13 @@ const TABLE_ACCESS = {
   },
   // A child's commit checks its workflow's record.
   workflow: { ConditionCheckItem: ['op'] },
+  eraser: {
+    GetItem: ['op', 'erased'],
+    PutItem: ['op', 'erased', 'change'],
+    UpdateItem: ['run', 'step'],
+    indexes: ['byTenant', 'open'],
+  },
+  archiver: { GetItem: ['erased'] },
   reconciling: { indexes: ['byTenant'] },
 } satisfies Record<string, TableAccess>;
 
@@ -60,7 +68,7 @@ const RULE_ACCESS: Partial<Record<Role, TableAccess>> = {
     ...COUNTING,
     GetItem: ['rules', 'policy'],
     Query: ['policy'],
-    PutItem: ['rules', 'policy', 'change'],
+    PutItem: ['rules', 'policy'],
     indexes: ['byTenant'],
   },
   mcp: { BatchGetItem: ['rules', 'halt'] },

@@ -6,8 +6,11 @@ import { checkedRules } from '../lambda/engine/rules/validate.ts';
 import { createAuthorizer } from '../lambda/entry/authorizer/handler.ts';
 import { toResponse } from '../lambda/entry/http/reply.ts';
 import { routeTable } from '../lambda/entry/http/routes.ts';
+import { createArchiveHandler } from '../lambda/entry/stream/archive-handler.ts';
+import { createEvidenceReader } from '../lambda/entry/stream/evidence-handler.ts';
 import type { Pages } from '../lambda/model/links.ts';
 import { connectStorage } from '../lambda/runtime/dynamodb.ts';
+import type { ObjectStore } from '../lambda/runtime/objects.ts';
 import type { Runtime } from '../lambda/runtime/runtime.ts';
 import { resolveSettings } from '../lambda/runtime/settings.ts';
 import { system } from '../lambda/runtime/system.ts';
@@ -18,6 +21,7 @@ import type { HttpRequest } from './events.ts';
 import { type ContextFactory, createFunctions, type Functions } from './functions.ts';
 import { createGateway, readRequest, writeResponse } from './gateway.ts';
 import { type LocalIssuer, openIssuer } from './issuer.ts';
+import { openAuditKey, openDigestKey } from './keys.ts';
 import { listen } from './listen.ts';
 import { checkProject, type Project } from './project.ts';
 import { watchForSlips } from './slips.ts';
@@ -36,7 +40,8 @@ export interface DeploymentOptions {
   /** How to reach the DynamoDB engine: an endpoint, or a request handler. */
   dynamodb: DynamoDBClientConfig;
   /** Only the embedded engine has a change feed. Without one there are no events, notifications or archive. */
-  stream?: Pick<StreamParts, 'feed' | 'archive' | 'bus'>;
+  stream?: Pick<StreamParts, 'feed' | 'bus'>;
+  archive: ObjectStore;
   telemetry: Telemetry;
   now?: () => number;
   contextFor?: ContextFactory;
@@ -50,6 +55,9 @@ export interface Deployment {
   issuer: LocalIssuer;
   functions: Functions;
   stream?: LocalStream;
+  runtime: Runtime;
+  /** The public key of its seals. */
+  auditKey?: string;
   db: DynamoDBDocumentClient;
   notes: string[];
   close(): Promise<void>;
@@ -101,10 +109,22 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     pages,
     cursorKey: JSON.stringify(issuer.jwks),
   };
-  const functions = createFunctions(tools, runtime, { contextFor: options.contextFor, mcp: project.mcp, rules });
+  const { archive, contextFor } = options;
+  const { erasure, sealedAudit, mcp } = project;
+  const auditKey = sealedAudit && (await openAuditKey(dataDir));
+  const functions = createFunctions(tools, runtime, {
+    ...{ contextFor, mcp, rules, evidence: { archive, sign: auditKey?.sign } },
+    digestKey: catalog.some(({ sensitive }) => sensitive) ? await openDigestKey(dataDir) : '',
+    traced: project.tracing ? (await import('../lambda/entry/extensions/tracing.ts')).withTracing : undefined,
+  });
+  const archiver =
+    erasure || sealedAudit
+      ? createEvidenceReader(runtime, archive, Boolean(sealedAudit))
+      : createArchiveHandler(archive, telemetry);
 
   const stream =
-    options.stream && (await openStream({ ...options.stream, notify: project.notify, dataDir, pages, now, telemetry }));
+    options.stream &&
+    (await openStream({ ...options.stream, archiver, notify: project.notify, dataDir, pages, now, telemetry }));
 
   const served = { url: '' };
   const services = await project.setup?.({ db, dataDir, now, url: () => served.url });
@@ -126,7 +146,7 @@ export async function deployLocally(project: Project, options: DeploymentOptions
   Object.assign(pages, { console: `${url}/console`, confirm: `${url}/confirm` });
   const authorizer = createAuthorizer({ issuer: issuer.config(url + JWKS_PATH), now, log: telemetry.log });
   const gateway = createGateway({
-    routes: routeTable(catalog, { rules: Boolean(rules) }),
+    routes: routeTable(catalog, { rules: Boolean(rules), erasure }),
     authorizer,
     invoke: functions.invoke,
     mcp: project.mcp,
@@ -148,5 +168,15 @@ export async function deployLocally(project: Project, options: DeploymentOptions
     }
   });
 
-  return { url, issuer, functions, stream, db, notes: services?.notes ?? [], close: () => close().then(release) };
+  return {
+    url,
+    issuer,
+    functions,
+    stream,
+    runtime,
+    auditKey: auditKey?.publicKey,
+    db,
+    notes: services?.notes ?? [],
+    close: () => close().then(release),
+  };
 }

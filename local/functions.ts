@@ -1,7 +1,10 @@
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
+import type { Evidence } from '../lambda/engine/evidence/erase.ts';
 import { createRulebook } from '../lambda/engine/rules/rulebook.ts';
 import { createConsoleHandler } from '../lambda/entry/console/handler.ts';
 import { createControlHandler } from '../lambda/entry/control.ts';
+import { createEvidenceHandler } from '../lambda/entry/evidence.ts';
+import { withPrivacy } from '../lambda/entry/extensions/privacy.ts';
 import { reconcile } from '../lambda/entry/extensions/reconcile.ts';
 import { step } from '../lambda/entry/extensions/step.ts';
 import { webhook } from '../lambda/entry/extensions/webhook.ts';
@@ -25,6 +28,7 @@ import { LOCAL_ISSUER } from './issuer.ts';
 export interface Functions {
   invoke(target: Target, event: APIGatewayProxyEvent): Promise<APIGatewayProxyResult>;
   sweep(): Promise<void>;
+  seal(): Promise<unknown>;
   /** Resolves once all queued work has ended. */
   idle(): Promise<void>;
 }
@@ -55,10 +59,19 @@ function servePage(page: 'console' | 'confirm'): HttpHandler {
 
 const PAGES = { console: servePage('console'), confirm: servePage('confirm') };
 
+interface Features {
+  contextFor?: ContextFactory;
+  mcp?: McpSettings;
+  rules?: Rule[];
+  evidence: Evidence;
+  digestKey: string;
+  traced?(runtime: Runtime): Runtime;
+}
+
 export function createFunctions(
   tools: AnyTool[],
   base: Runtime,
-  { contextFor = realDeadline, mcp, rules }: { contextFor?: ContextFactory; mcp?: McpSettings; rules?: Rule[] },
+  { contextFor = realDeadline, mcp, rules, evidence, digestKey, traced = (plain) => plain }: Features,
 ): Functions {
   const catalog = tools.map(({ entry }) => entry);
   const queued = new Set<Promise<unknown>>();
@@ -79,8 +92,13 @@ export function createFunctions(
   // One for all functions, so that a change applies at once.
   const rulebook = rules && createRulebook(rules);
   const runtime = { ...base, invoker, rules: rulebook };
+  const runtimeOf = ({ entry: { sensitive } }: AnyTool) =>
+    sensitive ? withPrivacy(traced(runtime), sensitive, digestKey) : traced(runtime);
   const toolHandlers = new Map(
-    tools.map((tool) => [tool.name, { tool, handler: createToolHandler(tool, runtime, [step, webhook, reconcile]) }]),
+    tools.map((tool) => [
+      tool.name,
+      { tool, handler: createToolHandler(tool, runtimeOf(tool), [step, webhook, reconcile]) },
+    ]),
   );
   const shared: Record<Extract<Target, string>, Handler> = {
     status: createStatusHandler(runtime),
@@ -89,6 +107,7 @@ export function createFunctions(
       ...mcp,
       authorizationServers: mcp?.authorizationServers ?? [LOCAL_ISSUER],
     }),
+    evidence: createEvidenceHandler(runtime, evidence),
     ...PAGES,
   };
   const sweeper = createSweeperHandler(catalog, runtime);
@@ -103,6 +122,7 @@ export function createFunctions(
   return {
     invoke: (target, event) => run(target, event) as Promise<APIGatewayProxyResult>,
     sweep: () => sweeper({}, contextFor('sweeper', TIMEOUT_SECONDS.sweeper)),
+    seal: () => run('evidence', {}),
     async idle() {
       while (queued.size > 0) await Promise.all(queued);
     },

@@ -1,23 +1,56 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { link, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import type { ObjectStore } from '../lambda/runtime/objects.ts';
 
-/** Stands in for the archive bucket. */
+// Stand-ins for the archive bucket.
+
+const pageOf = (keys: Iterable<string>, prefix: string, after = '', limit = 1_000) =>
+  [...keys]
+    .filter((key) => key.startsWith(prefix) && key > after)
+    .sort()
+    .slice(0, limit)
+    .map((key) => ({ key }));
+
+const unless = (code: string) => (error: NodeJS.ErrnoException) => {
+  if (error.code !== code) throw error;
+};
+
 export function folderObjects(folder: string): ObjectStore {
+  /** As in S3, a reader sees all of an object or none. */
+  async function place(key: string, body: string, move: (from: string, to: string) => Promise<void>): Promise<true> {
+    const partial = join(folder, `.${crypto.randomUUID()}`);
+    await mkdir(dirname(join(folder, key)), { recursive: true });
+    await writeFile(partial, body, { mode: 0o600 });
+    await move(partial, join(folder, key)).finally(() => rm(partial, { force: true }));
+    return true;
+  }
+  const put = async (key: string, body: string) => void (await place(key, body, rename));
   return {
-    async put(key, body) {
-      const path = join(folder, key);
-      await mkdir(dirname(path), { recursive: true });
-      // As in S3, a reader sees all of an object or none.
-      const partial = join(folder, `.${crypto.randomUUID()}`);
-      await writeFile(partial, body);
-      await rename(partial, path);
+    put,
+    create: async (key, body) => (await place(key, body, link).catch(unless('EEXIST'))) ?? false,
+    get: async (key) => (await readFile(join(folder, key), 'utf8').catch(unless('ENOENT'))) ?? undefined,
+    async list(prefix, after, limit) {
+      const found = await readdir(join(folder, prefix), { recursive: true, withFileTypes: true }).catch(
+        unless('ENOENT'),
+      );
+      const files = (found ?? []).filter((each) => each.isFile());
+      return pageOf(
+        files.map(({ parentPath, name }) => relative(folder, join(parentPath, name)).replaceAll('\\', '/')),
+        prefix,
+        after,
+        limit,
+      );
     },
+    purge: (key, body) => (body === undefined ? rm(join(folder, key), { force: true }) : put(key, body)),
   };
 }
 
 export function memoryObjects(objects: Map<string, string>): ObjectStore {
   return {
     put: async (key, body) => void objects.set(key, body),
+    create: async (key, body) => !objects.has(key) && Boolean(objects.set(key, body)),
+    get: async (key) => objects.get(key),
+    list: async (prefix, after, limit) => pageOf(objects.keys(), prefix, after, limit),
+    purge: async (key, body) => void (body === undefined ? objects.delete(key) : objects.set(key, body)),
   };
 }

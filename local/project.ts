@@ -31,6 +31,10 @@ export interface Project {
   mcp?: McpSettings;
   /** Who is told about operations, as on the construct, but with each secret as a string. */
   notify?: Record<string, Receiver>;
+  /** As on the construct. Locally, seals are signed with a key in the data folder, and nothing is locked. */
+  erasure?: boolean;
+  sealedAudit?: { lockDays?: number };
+  tracing?: boolean;
   /** Business tables, by the names that the tools use. */
   tables?: Record<string, TableDefinition>;
   /** Runs at every start, once the tables exist: seed data, and start whatever the tools call. */
@@ -66,6 +70,9 @@ const PROJECT: KnownKeys<Project> = {
   rules: true,
   mcp: MCP_SETTINGS,
   notify: [RECEIVER],
+  erasure: true,
+  sealedAudit: { lockDays: true },
+  tracing: true,
   tables: [{ ...TABLE_KEYS, indexes: [TABLE_KEYS] }],
   setup: true,
   tryIt: { tenant: true, user: true, calls: [{ tool: true, arguments: true, key: true }] },

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import type { Receiver } from '../lambda/entry/notify/receiver.ts';
-import { createArchiveHandler } from '../lambda/entry/stream/archive-handler.ts';
 import { createEventsHandler, type Outlet } from '../lambda/entry/stream/events-handler.ts';
+import type { StreamHandler } from '../lambda/entry/stream/handler.ts';
 import type { Pages } from '../lambda/model/links.ts';
-import type { ObjectStore } from '../lambda/runtime/objects.ts';
 import type { Telemetry } from '../lambda/runtime/telemetry.ts';
 import { TABLE_LAYOUT } from '../lambda/storage/layout.ts';
 import type { Feed } from './dynamodb/feed.ts';
@@ -13,7 +12,7 @@ import { localQueue } from './queues.ts';
 
 export interface StreamParts {
   feed: Feed;
-  archive: ObjectStore;
+  archiver: StreamHandler;
   /** Stands in for the event bus. */
   bus: Outlet;
   notify?: Record<string, Receiver>;
@@ -35,29 +34,32 @@ export interface LocalStream {
 }
 
 export async function openStream(parts: StreamParts): Promise<LocalStream> {
-  const { feed, archive, bus, notify = {}, dataDir, pages, now, telemetry } = parts;
+  const { feed, archiver, bus, notify = {}, dataDir, pages, now, telemetry } = parts;
   const receivers = Object.entries(notify);
   const storage = await openStorage(dataDir && receivers.length > 0 ? join(dataDir, 'queues') : undefined);
   const queues = receivers.map(([name, receiver]) => localQueue(storage, name, receiver, now, telemetry));
   const readers = [
     createEventsHandler({ service: 'local', pages, outlets: [bus, ...queues.map(({ outlet }) => outlet)] }, telemetry),
-    createArchiveHandler(archive, telemetry),
+    archiver,
   ];
-  return {
-    async read() {
-      for (let batch = await feed.read(50); batch.length > 0; batch = await feed.read(50)) {
-        for (const reader of readers) {
-          // Deployed, a record that keeps failing is set aside. Here its error is in the log, and it is passed over.
-          for (let Records = batch; Records.length > 0; ) {
-            const [failed] = (await reader({ Records }, realDeadline('stream', 60))).batchItemFailures;
-            Records = failed
-              ? Records.filter(({ dynamodb }) => String(dynamodb?.SequenceNumber) > failed.itemIdentifier)
-              : [];
-          }
+  async function read() {
+    for (let batch = await feed.read(50); batch.length > 0; batch = await feed.read(50)) {
+      for (const reader of readers) {
+        // Deployed, a record that keeps failing is set aside. Here its error is in the log, and it is passed over.
+        for (let Records = batch; Records.length > 0; ) {
+          const [failed] = (await reader({ Records }, realDeadline('stream', 60))).batchItemFailures;
+          Records = failed
+            ? Records.filter(({ dynamodb }) => String(dynamodb?.SequenceNumber) > failed.itemIdentifier)
+            : [];
         }
-        await feed.drop(batch);
       }
-    },
+      await feed.drop(batch);
+    }
+  }
+  let reading = Promise.resolve();
+  return {
+    // One at a time, so that each record is handed over once.
+    read: () => (reading = reading.then(read, read)),
     senders: queues.map(({ deliverDue }) => deliverDue),
     expire: () => feed.expire(TABLE_LAYOUT.timeToLive, now()),
     close: () => storage.close(),

@@ -1,11 +1,15 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
+import { exportLines } from '../lambda/engine/evidence/export.ts';
 import type { Notification } from '../lambda/model/notification.ts';
+import { withInvocation } from '../lambda/runtime/invocation.ts';
 import type { Telemetry } from '../lambda/runtime/telemetry.ts';
 import { createCaller, type TestCaller } from './caller.ts';
 import { type DeploymentOptions, deployLocally, LOCAL_TABLE } from './deployment.ts';
 import { type Engine, openEngine } from './dynamodb/engine.ts';
 import { connectionReset, inProcess } from './dynamodb/request-handler.ts';
-import type { Functions } from './functions.ts';
+import { type Functions, realDeadline } from './functions.ts';
 import { checkIdentity, type LocalIdentity } from './issuer.ts';
 import { memoryObjects } from './objects.ts';
 import type { Project } from './project.ts';
@@ -34,6 +38,8 @@ export interface TestGate {
   sweep(): Promise<void>;
   /** Deletes and archives what is past its retention, as DynamoDB's TTL would in its own time. */
   expire(): Promise<void>;
+  /** With `sealedAudit`: seals what has happened, and gives a tenant's export and the key for `oncegate audit verify`. */
+  exportAudit(tenant: string): Promise<{ lines: string; publicKey: string }>;
   /** Lets the next tool call run to its end, then cuts the connection instead of answering. */
   loseNextResponse(): void;
   /** Lets the next transaction commit, then loses DynamoDB's reply to it. */
@@ -70,9 +76,9 @@ export async function openTestGate(project: Project, internals: Internals = {}):
     now,
     contextFor,
     checks,
+    archive: memoryObjects(archive),
     stream: engine.follow && {
       feed: engine.follow(LOCAL_TABLE),
-      archive: memoryObjects(archive),
       bus: async (event) => void events.push(JSON.parse(JSON.stringify(event))),
     },
     telemetry: { log: { info: logAt('info'), warn: logAt('warn'), error: logAt('error') }, measure },
@@ -117,6 +123,15 @@ export async function openTestGate(project: Project, internals: Internals = {}):
       await Promise.all(stream?.senders.map((send) => send()) ?? []);
     },
     expire: async () => stream?.expire().then(stream.read),
+    async exportAudit(tenant) {
+      const { runtime, auditKey: publicKey } = deployment;
+      if (!publicKey) throw new Error('Give the project sealedAudit: {}.');
+      await stream?.read().then(functions.seal);
+      const lines = await withInvocation(runtime, realDeadline('export', 60), (invocation) =>
+        text(Readable.from(exportLines(invocation, memoryObjects(archive), tenant))),
+      );
+      return { lines, publicKey };
+    },
     loseNextResponse: () => void toLose.responses++,
     loseNextCommitReply: () => void toLose.commitReplies++,
     close: () => deployment.close().then(() => engine.close()),

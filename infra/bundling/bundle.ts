@@ -19,6 +19,7 @@ export type SharedFunction =
   | 'archive'
   | 'events'
   | 'notifier'
+  | 'evidence'
   | 'agentcore'
   | 'interceptor';
 
@@ -36,6 +37,7 @@ export interface BundleRequest {
   settings?: ResolvedSettings;
   /** Without them, no bundle has the code for rules. */
   rules?: readonly Rule[];
+  tracing?: boolean;
 }
 
 export type BundleAnswer = { catalog: CatalogEntry[] } | { error: string };

@@ -57,6 +57,7 @@ async function sharedEntry(
   catalog: CatalogEntry[],
   rules?: Rule[],
 ): Promise<string> {
+  if (name === 'archive' && shared.includes('evidence')) return entry('archive-with-evidence');
   if (name === 'events' && shared.includes('notifier')) return entry('events-with-queues');
   if (rules && name === 'control') return entry('control-with-rules', embedded(catalog), '', rules);
   if (rules && name === 'mcp') return entry(name, embedded(catalog), '', rules);
@@ -72,18 +73,20 @@ async function bundle(request: BundleRequest): Promise<BundleAnswer> {
   const catalog = tools.map(([, tool]) => tool.entry);
   if (!request.only) checkSteps(catalog);
   const rules = request.rules && (await checkedRules(request.rules, catalog));
-  checkRouteQuota(catalog, { rules: Boolean(rules) });
+  checkRouteQuota(catalog, { rules: Boolean(rules), erasure: request.shared.includes('evidence') });
   if (request.settings) checkRetention(request.settings, catalog);
   const entries: Record<string, string> = {};
   for (const [exportName, tool] of tools) {
     const { extensions, invokes } = needsOf(tool.entry, catalog);
+    const wrappers = [...(request.tracing ? ['tracing'] : []), ...(tool.entry.sensitive ? ['privacy'] : [])];
     const imports = [
+      ...wrappers.map((name) => `import ${name} from ${entryModule(name)};`),
       `import { ${quote(exportName)} as tool } from ${quote(request.tools)};`,
       ...extensions.map((name) => `import { ${name} } from ${entryModule(`../../lambda/entry/extensions/${name}`)};`),
     ].join('\n');
     entries[`tools/${tool.name}`] = entry(
       invokes.length > 0 ? 'invoking-tool' : 'tool',
-      `tool, [${extensions}]`,
+      `tool, [${extensions}], [${wrappers}]`,
       imports,
       rules,
     );

@@ -55,6 +55,8 @@ export class ShopStack extends Stack {
       tools: fileURLToPath(new URL('../../examples/shop/tools/index.ts', import.meta.url)),
       ...users,
       rules: [],
+      erasure: true,
+      sealedAudit: {},
       notify: notifyUrl ? { hook: { url: notifyUrl, secret: notifySecret(this) } } : {},
       agentCore: this.node.tryGetContext('agentCore') ? { targetName: 'shop' } : undefined,
       mcp: { scopes: ['openid'] },

@@ -1,19 +1,22 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { Answer } from '../model/answer.ts';
 import type { Call } from '../model/call.ts';
-import type { CatalogEntry } from '../model/catalog.ts';
+import { type CatalogEntry, GET_OPERATION } from '../model/catalog.ts';
 import { digestOf } from '../model/digest.ts';
 import { isoTime } from '../model/outcome.ts';
 import type { Observation } from '../model/rule.ts';
 import { isRunId, type Run } from '../model/run.ts';
 import { resultOf, type Step, type StepResult } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import type { Privacy, Runtime } from '../runtime/runtime.ts';
 import { clip } from '../schema/clip.ts';
 import { finishStep, openStep, type StepSlot, stepPut } from '../storage/steps.ts';
 import type { Sent } from '../tools/arguments.ts';
 import type { Commit } from './commit.ts';
 
-/** One call's step: always logged, and stored if the call is charged to a run. */
+const NO_RUN = 'none';
+
+/** One call's step: always logged, and stored if the call is charged to a run, or the deployment stores all. */
 export class Audit {
   /** What is known of the arguments, once they are decoded. */
   decoded?: Pick<Sent, 'digest' | 'dropped' | 'foreign'>;
@@ -23,6 +26,7 @@ export class Audit {
   readonly #tool: Pick<CatalogEntry, 'name' | 'kind'>;
   readonly #call: Call;
   readonly #at: string;
+  readonly #privacy?: Privacy;
   #slot?: StepSlot;
   #stored?: string;
 
@@ -30,14 +34,25 @@ export class Audit {
     this.#tool = tool;
     this.#call = call;
     this.#at = isoTime(runtime.now());
+    this.#privacy = runtime.privacy;
+    // The status function cannot write.
+    if (runtime.settings.storeAllSteps && tool.name !== GET_OPERATION.name) this.#place(runtime, NO_RUN);
+  }
+
+  #place({ randomId }: Runtime, runId: string): StepSlot {
+    // The monotonic part keeps one function's steps in order within a millisecond.
+    const id = process.hrtime.bigint().toString(16).padStart(16, '0') + randomId().slice(0, 16);
+    this.#slot = { owner: this.#call.scope, runId, id };
+    return this.#slot;
   }
 
   /** Stores the step as it stands if the call dies. */
   open(invocation: Invocation, runId: string): Promise<void> {
-    // The monotonic part keeps one function's steps in order within a millisecond.
-    const id = process.hrtime.bigint().toString(16).padStart(16, '0') + invocation.runtime.randomId().slice(0, 16);
-    this.#slot = { owner: this.#call.scope, runId, id };
-    return openStep(invocation, this.#slot, this.#step({ status: 'unknown', code: 'unfinished', replayed: false }));
+    return openStep(
+      invocation,
+      this.#place(invocation.runtime, runId),
+      this.#step({ status: 'unknown', code: 'unfinished', replayed: false }),
+    );
   }
 
   /** Gives a commit the finished step to carry, for the answer that the call gets if it lands. */
@@ -57,6 +72,7 @@ export class Audit {
   async finish(invocation: Invocation, answer: Answer, run: Run | undefined): Promise<void> {
     const { log, measure } = invocation.runtime;
     const step = this.#step(resultOf(answer));
+    invocation.runtime.tracer?.note(step);
     log.info('step', { tenantId: this.#call.scope.tenantId, requestId: run?.requestId, ...step });
     measure({ Calls: 1, ...(this.#tool.kind !== 'read' && { WriteCalls: 1, Replays: Number(step.replayed) }) });
     if (!this.#slot || this.#stored === JSON.stringify(step)) return;
@@ -67,6 +83,8 @@ export class Audit {
 
   #step({ status, code, budget, rule, stopId, operationId, replayed }: StepResult): Step {
     const { scope, runId, round, unreadable, arguments: sent } = this.#call;
+    // Arguments that could not be decoded are digested as the text they were.
+    const digest = unreadable?.argsDigest ?? this.decoded?.digest ?? digestOf(JSON.stringify(sent));
     return {
       at: this.#at,
       runId: runId && isRunId(runId) ? runId : undefined,
@@ -74,8 +92,7 @@ export class Audit {
       tool: clip(this.#tool.name, 64),
       userId: scope.userId,
       agentId: scope.agentId,
-      // Arguments that could not be decoded are digested as the text they were.
-      argsDigest: unreadable?.argsDigest ?? this.decoded?.digest ?? digestOf(JSON.stringify(sent)),
+      argsDigest: this.#privacy?.keyed(digest) ?? digest,
       operationId,
       status,
       code,

@@ -4,20 +4,27 @@ import { GET_OPERATION, noSuchTool } from '../model/catalog.ts';
 import { outcomeOf } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
-import { completeArguments, decodeSent, type Sent } from '../tools/arguments.ts';
+import { traced } from '../runtime/runtime.ts';
+import { decodeSent, type Sent } from '../tools/arguments.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import type { AnyTool } from '../tools/tool.ts';
 import { type Account, accounted } from './account.ts';
 import { passCheckpoint, requires } from './checkpoint.ts';
 import { visibleOperation } from './lookup.ts';
 import { lookAhead } from './place.ts';
+import { argumentsFor } from './private-arguments.ts';
 import { read } from './read.ts';
 import { prepare, write } from './write.ts';
 
 // Every tool call enters here, whichever transport brought it. None of these functions throws.
 
 /** Admits, checks and runs one call, and audits what it was told. */
-export function call(invocation: Invocation, tool: AnyTool, asked: Call): Promise<Answer> {
+export const call = (invocation: Invocation, tool: AnyTool, asked: Call): Promise<Answer> =>
+  traced(invocation.runtime, `execute_tool ${tool.name}`, { tool: tool.name, parent: asked.traceparent }, () =>
+    answer(invocation, tool, asked),
+  );
+
+function answer(invocation: Invocation, tool: AnyTool, asked: Call): Promise<Answer> {
   const { scope, round, token } = asked;
   return accounted(invocation, tool, asked, async (account) => {
     const { sent, intent } = await chargedIfInvalid(account, () => understand(tool, asked, account));
@@ -31,7 +38,7 @@ export function call(invocation: Invocation, tool: AnyTool, asked: Call): Promis
     const question = { at: 'call', tool: tool.entry, scope, run } as const;
     const permitted = requires(question);
     if ('problem' in permitted) throw permitted.problem;
-    const args = await beforeDeadline(own, completeArguments(tool, sent, origin));
+    const args = await argumentsFor(own, tool, asked.arguments, sent, origin);
     account.note({ ...sent, digest: args.digest });
     await passCheckpoint(own, tool, { ...question, args: args.parsed instanceof Problem ? undefined : args.parsed });
 
@@ -72,11 +79,11 @@ function requireReadable({ unreadable }: Call): void {
 
 /** A call to a name that the model made up. It counts against the run like any other. */
 export async function callUnknownTool(invocation: Invocation, name: string, asked: Call) {
-  const answer = await accounted(invocation, { name, kind: 'read' }, asked, async (account) => {
+  const refusal = await accounted(invocation, { name, kind: 'read' }, asked, async (account) => {
     await account.admit();
     throw noSuchTool(name);
   });
-  return answer as { problem: ProblemFields };
+  return refusal as { problem: ProblemFields };
 }
 
 /** The built-in lookup. Its function cannot write, so it is logged but never charged: a model can always ask. */

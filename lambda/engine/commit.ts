@@ -4,6 +4,7 @@ import { isSettled, type Operation, type Recorded, sharesFreed } from '../model/
 import { Problem } from '../model/problem.ts';
 import { contended, expired, unknownOutcome } from '../model/refusals.ts';
 import { beforeDeadline, type Invocation, pause } from '../runtime/invocation.ts';
+import { traced } from '../runtime/runtime.ts';
 import { putChain } from '../storage/chains.ts';
 import { isPassingFault } from '../storage/faults.ts';
 import { decodeRecord, findRecord, putRecord } from '../storage/operations.ts';
@@ -43,7 +44,11 @@ export type Commit =
 /** Commits one transition from `previous`. If it throws, it had no effect. */
 export async function commit(invocation: Invocation, previous: Operation | undefined, change: Change): Promise<Commit> {
   const { writes = [], alongside = [], joining } = change;
-  let operation: Operation = { ...change.operation, revision: invocation.runtime.randomId() };
+  const { runtime } = invocation;
+  let operation: Operation = {
+    ...(runtime.privacy?.covered(change.operation) ?? change.operation),
+    revision: runtime.randomId(),
+  };
   const releasing = previous && !isSettled(previous) && isSettled(operation) ? previous.work.chains : [];
   const links = (joining ?? releasing).map((before) => ({ before, after: follow(before, operation) }));
   if (joining && !isSettled(operation)) {
@@ -60,7 +65,9 @@ export async function commit(invocation: Invocation, previous: Operation | undef
   const actions = [...own, ...writes.map(({ action }) => action)];
   checkTransactionSize(actions);
 
-  const answer = await transact(invocation, actions, operation.revision);
+  const answer = await traced(runtime, 'commit', { operationId: operation.id }, () =>
+    transact(invocation, actions, operation.revision),
+  );
   if (answer.type === 'committed') return { type: 'committed', operation };
 
   async function setback(): Promise<Setback> {

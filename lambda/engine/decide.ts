@@ -25,6 +25,7 @@ import { answerToError } from './faults.ts';
 import { forward } from './forward.ts';
 import { visibleOperation } from './lookup.ts';
 import { operatorVerdict } from './operator-verdict.ts';
+import { resumed } from './resumed.ts';
 
 // What people decide about an operation: approve, deny, cancel, resolve and acknowledge.
 
@@ -74,11 +75,11 @@ export async function decide(
     // From here on, no tool means that the tool has been removed.
     const tool = 'tool' in reach ? reach.tool : undefined;
     if (tool && tool.name !== found.tool) throw notFound();
-    const outcome =
+    const deciding = () =>
       decision.type === 'approve'
         ? approve(invocation, by, found, decision.digest, tool)
         : resolve(invocation, by, found, decision, tool?.kind === 'external' ? tool : undefined);
-    return { outcome: await outcome };
+    return { outcome: await resumed(invocation, found, deciding) };
   } catch (error) {
     return answerToError(invocation, error);
   }

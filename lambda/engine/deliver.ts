@@ -13,6 +13,7 @@ import {
 import { conclude, type Evidence, withEvidence } from '../model/evidence.ts';
 import { isStarted, type Operation, type Started } from '../model/operation.ts';
 import { invokerOf, type WorkOrder } from '../runtime/invoker.ts';
+import { traced } from '../runtime/runtime.ts';
 import { getRecord } from '../storage/operations.ts';
 import type { ToolInvocation } from '../tools/context.ts';
 import { NO_LONGER_FITS, refit } from '../tools/stored-arguments.ts';
@@ -21,6 +22,7 @@ import { isSendHeld } from './checkpoint.ts';
 import { close } from './close.ts';
 import { advance, to } from './commit.ts';
 import { askProvider, timeForProvider } from './provider.ts';
+import { resumed } from './resumed.ts';
 import { addLateEvidence, logUnstored, reportContradiction } from './stray-evidence.ts';
 
 // Delivery of an external effect: take the lease, ask the provider about any earlier request, send if that is safe,
@@ -44,9 +46,13 @@ export async function deliver(invocation: ToolInvocation, tool: AnyTool, operati
 
 /** Takes up an operation that was queued in the background or handed over by the sweeper. Duplicates are harmless. */
 export async function takeUp(invocation: ToolInvocation, tool: AnyTool, order: WorkOrder): Promise<void> {
-  const { runtime } = invocation;
   const record = await getRecord(invocation, order.tenantId, order.operationId);
   if (!record || record.status === 'expired' || record.tool !== tool.name) return;
+  await resumed(invocation, record, () => work(invocation, tool, record));
+}
+
+async function work(invocation: ToolInvocation, tool: AnyTool, record: Operation): Promise<void> {
+  const { runtime } = invocation;
   if (tool.kind === 'external' && tool.driver && record.flow) return tool.driver.takeUp(invocation, record);
   const attemptId = runtime.randomId();
   let worker: ExternalTool | undefined;
@@ -89,8 +95,12 @@ async function investigate(invocation: ToolInvocation, tool: ExternalTool, lease
   const late = (answer: Evidence) => void addLateEvidence(invocation, leased, answer);
   const ask = async (from: 'send' | 'lookup', share: number) => {
     const available = timeForProvider(invocation, leased);
-    if (available)
-      evidence.push(await askProvider(invocation, tool, leased, { from, milliseconds: available * share, late }));
+    if (!available) return;
+    await traced(invocation.runtime, from, { operationId: leased.id }, async () => {
+      const answer = await askProvider(invocation, tool, leased, { from, milliseconds: available * share, late });
+      invocation.runtime.tracer?.note({ status: answer.status });
+      evidence.push(answer);
+    });
   };
   const resendable = () => maySend(evidence.reduce(withEvidence, leased), termsOf(tool), invocation.runtime.now());
 

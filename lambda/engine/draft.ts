@@ -8,7 +8,7 @@ import { hasBinding } from '../model/run.ts';
 import { beforeDeadline } from '../runtime/invocation.ts';
 import type { Arguments } from '../tools/arguments.ts';
 import { inContext } from '../tools/context.ts';
-import type { Placing } from './place.ts';
+import { locate, type Placing } from './place.ts';
 
 /** Decoding and defaults can grow a body. Two copies of this, a result and a history must share one 400 KB item. */
 const MAX_STORED_ARGUMENT_BYTES = 112 * 1024;
@@ -32,25 +32,40 @@ function inputOf({ sent, parsed }: Arguments): Args {
 const givenFor = ({ given }: Arguments, input: Args) =>
   isDeepStrictEqual(given, input) || jsonBytes([given, input]) > MAX_STORED_ARGUMENT_BYTES ? undefined : given;
 
-export async function draftOperation({ invocation, tool, origin, args }: Placing, via: Via): Promise<Draft> {
+/** The subject's digest. One that rests on a sensitive value is keyed, unless a chain from before that is still open. */
+async function subjectOf(call: Placing, input: Args): Promise<string> {
+  const { invocation, tool, origin } = call;
+  const { privacy } = invocation.runtime;
+  const digestFor = async (args: Args) =>
+    digestOf(
+      await beforeDeadline(
+        invocation,
+        inContext(invocation, tool.name, origin, {}, () => tool.subject(structuredClone(args))),
+      ),
+    );
+  const plain = await digestFor(input);
+  if (!privacy || plain === (await digestFor(privacy.masked('arguments', input)).catch(() => ''))) return plain;
+  const { own, guard } = await locate(call, plain);
+  return own?.latest || guard?.latest ? plain : privacy.keyed(plain);
+}
+
+export async function draftOperation(call: Placing, via: Via): Promise<Draft> {
+  const { invocation, tool, origin, args } = call;
   const input = inputOf(args);
   const now = invocation.runtime.now();
-  const subject = await beforeDeadline(
-    invocation,
-    inContext(invocation, tool.name, origin, {}, () => tool.subject(structuredClone(input))),
-  );
   return {
     status: 'prepared',
     scope: origin.scope,
     tool: tool.name,
     toolVersion: tool.entry.version,
     digest: args.digest,
-    subject: digestOf(subject),
+    subject: await subjectOf(call, input),
     via,
     runId: origin.runId,
     step: origin.step,
     arguments: args.sent,
     source: tool.source,
+    trace: invocation.runtime.tracer?.current(),
     createdAt: now,
     expiresAt: now + PREPARED_SECONDS * 1000,
     revision: '',

@@ -37,7 +37,12 @@ export function problemFor({ runtime, signal }: Invocation, error: unknown): Pro
     runtime.log.error('A request failed', { code, operationId: details.operationId, error: origin });
   }
   if (isFault(code)) runtime.measure(code === 'unknown_outcome' ? { UnknownOutcomes: 1 } : { Faults: 1 });
-  return fieldsOf(problem);
+  const fields = fieldsOf(problem);
+  if (!runtime.privacy) return fields;
+  // A value of the wrong shape may not be where its schema marks it, so none is quoted.
+  const unquoted = (text: string) => text.replaceAll(/, but got ("(\\.|[^"\\])*"|-?\d[\d.e+-]*\d)/g, '');
+  const errors = fields.errors?.map(({ path, message }) => ({ path, message: unquoted(message) }));
+  return runtime.privacy.scrubbed({ ...fields, errors, message: unquoted(fields.message) });
 }
 
 export const answerToError = (invocation: Invocation, error: unknown): Answer => ({

@@ -7,7 +7,7 @@ import { dueAt, isUnstarted, type Operation, PREPARED_SECONDS, queueOf } from '.
 import { isoTime } from '../model/outcome.ts';
 import { invalidFields, Problem } from '../model/problem.ts';
 import { expired } from '../model/refusals.ts';
-import type { RuleChange } from '../model/rule.ts';
+import type { StaffAct } from '../model/rule.ts';
 import { OPERATE_SCOPE, oversees, requireOauthScope, type Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { sortableTime } from '../storage/layout.ts';
@@ -53,7 +53,7 @@ const OperationsQuery = Filters.extend({
 const RunsQuery = Filters.omit({ tool: true, run: true }).extend({ all: z.stringbool().optional() });
 const AuditQuery = Filters.extend({
   status: z.enum([...STATUSES, 'refused', 'error', 'unknown']).optional(),
-  kind: z.enum(['operation', 'step', 'run', 'policy', 'stop']).optional(),
+  kind: z.enum(['operation', 'step', 'run', 'policy', 'stop', 'reveal', 'erasure']).optional(),
 });
 type Query = z.output<typeof AuditQuery>;
 
@@ -192,9 +192,9 @@ export async function listRuns(invocation: Invocation, scope: Scope, query: Args
   return { runs: entries.flatMap(({ kind, value }) => (kind === 'run' ? runSummary(value) : [])), cursor };
 }
 
-function changeView(change: RuleChange) {
+function changeView(change: StaffAct) {
   const at = isoTime(change.at);
-  if (change.kind === 'policy') return { ...change, at };
+  if (change.kind !== 'stop') return { ...change, at };
   const {
     stop: { stopId, reason, tool, userId, agentId },
     ...entry

@@ -53,6 +53,8 @@ export function operationView(operation: Operation, viewer: Scope, pages: Pages 
       reason: reversal.reason,
       ...(overseer && { writes: reversal.writes, acknowledged: Boolean(reversal.acknowledged) }),
     },
+    hidden: operation.hidden?.length ? operation.hidden.map(({ path }) => path.join('.')) : undefined,
+    erased: operation.erased,
     unsent: (overseer && isUnsent(operation)) || undefined,
     decisions: decisionsOf(operation).map(({ at, note, ...decision }) => ({
       ...decision,

@@ -1,5 +1,6 @@
 import type { Answer } from '../model/answer.ts';
 import { MAX_PREVIEW_BYTES } from '../model/approval.ts';
+import { type Hidden, MASK } from '../model/hidden.ts';
 import { bounded } from '../model/json.ts';
 import { type Awaiting, MAX_REASON_LENGTH, type Unstarted } from '../model/operation.ts';
 import { changesBetween, checkedWords, type Drift, type Shown } from '../model/preview.ts';
@@ -27,7 +28,7 @@ export async function makePreview(
   invocation: ToolInvocation,
   { approval }: OperationTool,
   operation: Unstarted,
-): Promise<{ shown: Shown; state: State }> {
+): Promise<{ shown: Shown; hidden: Hidden[]; state: State }> {
   const {
     state = STATELESS,
     preview,
@@ -35,7 +36,15 @@ export async function makePreview(
   } = await runFor<object, Preview>(invocation, operation, {}, (args, context) =>
     approval?.preview ? approval.preview(args, context) : {},
   );
-  return { shown: bounded({ ...checkedWords(words), preview }, MAX_PREVIEW_BYTES, 'The preview'), state };
+  const whole = bounded({ ...checkedWords(words), preview }, MAX_PREVIEW_BYTES, 'The preview');
+  const hidden = (whole.values ?? [])
+    .filter((each) => each.sensitive)
+    .map(({ label, value }) => ({ path: ['preview', label], value }));
+  const shown = {
+    ...whole,
+    values: whole.values?.map((each) => (each.sensitive ? { label: each.label, value: MASK } : each)),
+  };
+  return { shown: invocation.runtime.privacy?.scrubbed(shown) ?? shown, hidden, state };
 }
 
 /** Previews the operation again: the state if it is still the one that was shown, or else what has changed. */
@@ -50,7 +59,12 @@ export async function previewAgain(
     return { drift: { changes: changesBetween(operation.approval, shown) } };
   } catch (error) {
     if (!(error instanceof Rejected)) throw error;
-    return { drift: { changes: [], refusal: clip(error.message, MAX_REASON_LENGTH) } };
+    return {
+      drift: {
+        changes: [],
+        refusal: clip(invocation.runtime.privacy?.scrubbed(error.message) ?? error.message, MAX_REASON_LENGTH),
+      },
+    };
   }
 }
 

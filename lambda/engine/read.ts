@@ -13,6 +13,8 @@ export async function read(
 ): Promise<Outcome> {
   if (parsed instanceof Problem) throw parsed;
   const raw = await inContext(invocation, tool.name, origin, {}, (context) => tool.run(parsed, context));
-  const result = await checkedResult(tool, raw, invocation.runtime.settings.limits.resultBytes);
+  const { settings, privacy } = invocation.runtime;
+  const checked = await checkedResult(tool, raw, settings.limits.resultBytes);
+  const result = privacy ? privacy.scrubbed(privacy.masked('result', checked)) : checked;
   return provenance({ status: 'succeeded', replayed: false, result, message: `${tool.name} succeeded.` }, tool.source);
 }

@@ -70,11 +70,12 @@ async function awaitApproval(
     const message = `${tool.name} needs the user's confirmation, so a token that can confirm cannot start it. Use one without that scope.`;
     throw new Problem('forbidden', message);
   }
-  const { shown, state } = await makePreview(invocation, tool, operation);
+  const { shown, hidden, state } = await makePreview(invocation, tool, operation);
   const { id, toolVersion, work } = operation;
   const now = invocation.runtime.now();
+  const digest = digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, shown, state.version]));
   const approval = {
-    digest: digestOf(JSON.stringify([id, tool.name, toolVersion, work.input, shown, state.version])),
+    digest: invocation.runtime.privacy?.keyed(digest) ?? digest,
     ...shown,
     stateVersion: state.version,
     expiresAt: now + (policy?.expiresInSeconds ?? DEFAULT_APPROVAL_SECONDS) * 1000,
@@ -91,6 +92,7 @@ async function awaitApproval(
     status: 'awaiting_approval',
     arguments: exact,
     concealed,
+    ...(hidden.length > 0 && { hidden: [...(operation.hidden ?? []), ...hidden] }),
     work,
     approval,
   };

@@ -1,16 +1,18 @@
 import type { Answer } from '../model/answer.ts';
 import type { Child } from '../model/flow.ts';
+import { unmasked } from '../model/hidden.ts';
 import { idForChild } from '../model/ids.ts';
 import { jsonBytes } from '../model/json.ts';
 import type { Operation } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
-import { beforeDeadline, type Invocation } from '../runtime/invocation.ts';
+import type { Invocation } from '../runtime/invocation.ts';
 import type { StepOrder } from '../runtime/invoker.ts';
 import { checkParent } from '../storage/operations.ts';
-import { completeArguments, decodeSent } from '../tools/arguments.ts';
+import { decodeSent } from '../tools/arguments.ts';
 import type { AnyTool } from '../tools/tool.ts';
 import { passCheckpoint } from './checkpoint.ts';
 import { answerToError } from './faults.ts';
+import { argumentsFor } from './private-arguments.ts';
 import { type WriteCall, write } from './write.ts';
 
 // A workflow's step or undo, in its own tool's function. It is a keyed write like any other.
@@ -20,7 +22,7 @@ const MAX_RESULT_BYTES = 8_192;
 
 export function childOf(operation: Operation): Child {
   const { tool, id, status, shares, reversal } = operation;
-  const result = operation.status === 'succeeded' ? operation.result : undefined;
+  const result = operation.status === 'succeeded' ? unmasked(operation.result, operation.hidden) : undefined;
   return {
     tool,
     operationId: id,
@@ -43,7 +45,7 @@ export async function runStep(given: Invocation, tool: AnyTool, order: StepOrder
   try {
     if (tool.kind === 'read' || tool.usesToken) throw new Problem('forbidden', `${tool.name} cannot be a step.`);
     const sent = decodeSent(tool, order.arguments, scope);
-    const args = await beforeDeadline(invocation, completeArguments(tool, sent, origin));
+    const args = await argumentsFor(invocation, tool, order.arguments, sent, origin);
     if (args.parsed instanceof Problem) throw args.parsed;
     await passCheckpoint(invocation, tool, { at: 'call', tool: tool.entry, scope, parent, args: args.parsed });
     const { operation } = await write({

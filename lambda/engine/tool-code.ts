@@ -15,6 +15,7 @@ export function runFor<Extra extends object, T>(
   extra: Extra,
   code: (args: Args, context: OperationContext & Extra) => Awaitable<T>,
 ): Promise<T> {
+  invocation.runtime.privacy?.learn({ arguments: work.input });
   const origin = { scope, runId, step, bindings: work.bindings };
   const approvals = (approval?.given ?? []).map(({ userId, at }) => ({ userId, at }));
   return inContext(invocation, tool, origin, { operationId: id, approvals, ...extra }, (context) =>

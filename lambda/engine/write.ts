@@ -105,8 +105,8 @@ export function prepare(call: WriteCall): Promise<Advanced> {
 /** The operation that a call has met, if it is the same call. One that can no longer start is cancelled here. */
 async function standing({ invocation, tool, args }: WriteCall, record: Recorded): Promise<Operation> {
   const { now } = invocation.runtime;
-  if (record.status === 'expired') throw expired(record.id);
-  if (record.tool !== tool.name || record.digest !== args.digest) throw keyMismatch(record);
+  if (record.status === 'expired' || record.erased) throw expired(record.id);
+  if (record.tool !== tool.name || ![args.digest, args.formerDigest].includes(record.digest)) throw keyMismatch(record);
   const { operation } = await advance(invocation, record, async (current) => {
     if (!isUnstarted(current)) return undefined;
     return to(cancelIfLapsed(current, tool.entry.version, now()) ?? (await cancelIfUnfit(tool, current, now())));
@@ -128,7 +128,8 @@ async function clearTheWay({ invocation, origin, args, intent }: WriteCall, { id
   const obstacle = obstacleTo({ via: intent.via, repeatOf: args.repeatOf }, { own, guard });
   if (!obstacle) return undefined;
   const inTheWay = await getRecord(invocation, origin.scope.tenantId, obstacle.operationId);
-  if (inTheWay && obstacle.operationId === id) return inTheWay;
+  const formerly = args.formerDigest && own && inTheWay?.status !== 'expired' && inTheWay?.digest === args.formerDigest;
+  if (inTheWay && (obstacle.operationId === id || formerly)) return inTheWay;
   throw blocked(obstacle, inTheWay);
 }
 

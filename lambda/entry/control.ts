@@ -1,6 +1,7 @@
 import { callUnknownTool } from '../engine/call.ts';
 import { openRun } from '../engine/open-run.ts';
 import { checkPreview } from '../engine/preview.ts';
+import { reveal } from '../engine/reveal.ts';
 import { showRun } from '../engine/run-lookup.ts';
 import { listTools } from '../engine/tool-list.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
@@ -37,6 +38,7 @@ export function createControlHandler(
         const answer = await checkPreview(request, request.scope, pathParameter(request, 'id'), { catalog });
         return 'problem' in answer ? problemReply(answer.problem) : ok(answer.outcome.result as object);
       },
+      'POST /operations/{id}/reveal': (request) => ok(reveal(request, request.scope, pathParameter(request, 'id'))),
       'POST /reconcile': (request) => reconcileRoute(request, catalog),
       ...decisionRoutes({ catalog }),
       ...more,

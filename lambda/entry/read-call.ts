@@ -25,6 +25,7 @@ export interface CallSource {
   field(name: CallField): string | undefined;
   /** What else the transport could not read. */
   problem?: Problem;
+  traceparent?: string;
 }
 
 /** A field's one value, however many times it was sent. */
@@ -41,7 +42,7 @@ function roundOf(sent: string | undefined): number | undefined {
 }
 
 /** Reads as much of a call as can be read. The rest is left for the engine to refuse, once it has charged the call. */
-export function readCall({ scope, body, field, problem }: CallSource, limits: Limits): Call {
+export function readCall({ scope, body, field, problem, traceparent }: CallSource, limits: Limits): Call {
   const problems = problem ? [problem] : [];
   function leniently<T>(read: () => T): T | undefined {
     try {
@@ -65,5 +66,5 @@ export function readCall({ scope, body, field, problem }: CallSource, limits: Li
     message: first.message,
     argsDigest: args ? undefined : hash('sha256', body),
   };
-  return { scope, arguments: args ?? {}, key, operationId, runId, round, token, unreadable };
+  return { scope, arguments: args ?? {}, key, operationId, runId, round, token, traceparent, unreadable };
 }

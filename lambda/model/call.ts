@@ -22,6 +22,8 @@ export interface Call {
   round?: number;
   /** The caller's access token, for a tool that `usesToken`. It is never stored or logged. */
   token?: string;
+  /** The W3C trace context of whoever called. */
+  traceparent?: string;
   /** What the transport could not read. The call is refused for it, but charged and audited like any other. */
   unreadable?: { code: ProblemCode; message: string; argsDigest?: string };
 }

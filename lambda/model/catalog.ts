@@ -31,6 +31,8 @@ export interface CatalogEntry {
   webhook?: boolean;
   reconciles?: boolean;
   pendingSeconds?: number;
+  /** The paths of its sensitive fields, if it has any. Each starts with `arguments` or `result`. */
+  sensitive?: string[][];
 }
 
 type Guarded = Pick<CatalogEntry, 'name' | 'requires' | 'bindings'>;

@@ -5,6 +5,7 @@ import type { Chain } from './chain.ts';
 import type { Share } from './counter.ts';
 import type { Effect } from './effect.ts';
 import type { Flow, Parent } from './flow.ts';
+import type { Hidden } from './hidden.ts';
 import type { Owner, Scope } from './scope.ts';
 
 //  prepared ─▶ awaiting_approval ─▶ processing ─▶ succeeded | failed
@@ -75,6 +76,12 @@ interface Facts {
   parent?: Parent;
   afterwards?: Afterwards;
   reversal?: Reversal;
+  /** The sensitive values that are masked in its arguments, result and preview. */
+  hidden?: Hidden[];
+  /** Its content has been removed at its user's request. */
+  erased?: true;
+  /** The W3C `traceparent` of the call that asked for it. */
+  trace?: string;
   /** The person who ended it, and how. */
   decision?: { type: 'cancel' | 'deny' | 'resolve'; by: string };
 }
@@ -154,7 +161,7 @@ export const MAX_REASON_LENGTH = 1_000;
 export function noted<T extends Operation>(operation: T, entry: HistoryEntry): T {
   const history = [
     ...operation.history,
-    { ...entry, detail: entry.detail && clip(entry.detail, HISTORY.detailLength) },
+    { ...entry, detail: operation.erased ? undefined : entry.detail && clip(entry.detail, HISTORY.detailLength) },
   ];
   history.splice(HISTORY.first, history.length - HISTORY.first - HISTORY.last);
   return { ...operation, history };

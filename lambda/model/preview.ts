@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { fieldErrors } from '../schema/field-errors.ts';
 
 /** One labelled value of a preview. Its kind says how a page writes it for a person. */
-export type PreviewValue = { label: string } & (
+export type PreviewValue = { label: string /** It is masked until someone reveals it. */; sensitive?: boolean } & (
   | { kind?: 'text'; value: string | number | boolean }
   /** In the currency's minor units, by ISO 4217: 1200 in `USD` is $12.00, and in `JPY` is ¥1,200. */
   | { kind: 'money'; value: number; currency: string }
@@ -32,19 +32,28 @@ const line = (length: number) => z.string().trim().min(1).max(length).regex(/^.*
 // Built on demand, since most functions never make a preview.
 function wordsSchema() {
   const label = line(80);
+  const sensitive = z.boolean().optional();
   const value = z.discriminatedUnion('kind', [
     z.strictObject({
       label,
+      sensitive,
       kind: z.literal('text').optional(),
       value: z.union([z.string(), z.number(), z.boolean()]),
     }),
-    z.strictObject({ label, kind: z.literal('money'), value: z.int(), currency: z.string().regex(/^[A-Z]{3}$/i) }),
     z.strictObject({
       label,
+      sensitive,
+      kind: z.literal('money'),
+      value: z.int(),
+      currency: z.string().regex(/^[A-Z]{3}$/i),
+    }),
+    z.strictObject({
+      label,
+      sensitive,
       kind: z.literal('date'),
       value: z.union([z.iso.date(), z.iso.datetime({ offset: true })]),
     }),
-    z.strictObject({ label, kind: z.literal('link'), value: z.url({ protocol: /^https?$/ }) }),
+    z.strictObject({ label, sensitive, kind: z.literal('link'), value: z.url({ protocol: /^https?$/ }) }),
   ]);
   const distinct = (values: { label: string }[]) => new Set(values.map((each) => each.label)).size === values.length;
   return z.object({

@@ -69,8 +69,10 @@ export const covers = (stop: Stop, tools: (string | undefined)[], scope: Scope) 
   (stop.userId === undefined || stop.userId === scope.userId) &&
   (stop.agentId === undefined || stop.agentId === scope.agentId);
 
-/** The audit entry of a change to a tenant's rules. */
-export type RuleChange = { id: string; at: number; userId: string } & (
+/** The audit entry of what staff did outside any operation's own history. */
+export type StaffAct = { id: string; at: number; userId: string } & (
   | { kind: 'policy'; version: number; added: string[]; changed: string[]; removed: string[] }
   | ({ kind: 'stop'; action: 'stopped' | 'resumed' } & { stop: Stop })
+  | { kind: 'reveal'; operationId: string }
+  | { kind: 'erasure'; erasedUserId: string }
 );

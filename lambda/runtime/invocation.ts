@@ -33,7 +33,7 @@ export function beginInvocation(runtime: Runtime, context: LambdaContext, reserv
   };
   const timer = setTimeout(end, Math.max(0, timeLeft()));
   if (timeLeft() <= 0) end();
-  return { runtime, signal: controller.signal, timeLeft, end };
+  return { runtime: runtime.begin?.(runtime) ?? runtime, signal: controller.signal, timeLeft, end };
 }
 
 export async function withInvocation<T>(

@@ -18,6 +18,8 @@ export interface StepOrder {
   fence: number;
   origin: { scope: Scope; runId?: string; step?: number; bindings: Args };
   arguments: Args;
+  /** The `traceparent` of the workflow's span now, and of the call that asked for it. */
+  trace: { parent?: string; link?: string };
 }
 
 /** Asks a tool's Lambda to compare its provider's list with a tenant's operations. */

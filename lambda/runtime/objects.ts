@@ -1,4 +1,21 @@
-/** The archive: a bucket when deployed, and a folder locally. */
+/** The archive: a versioned bucket when deployed, and a folder locally. */
 export interface ObjectStore {
   put(key: string, body: string, signal?: AbortSignal): Promise<void>;
+  /** Puts an object that must never change, unless there is one already. Says whether it did. */
+  create(key: string, body: string): Promise<boolean>;
+  get(key: string, version?: string): Promise<string | undefined>;
+  /** The next objects after a key, in order, each by its newest version. One that is only hidden by a deletion is among them. */
+  list(prefix: string, after: string | undefined, limit: number): Promise<{ key: string; version?: string }[]>;
+  /** Removes every version of an object, and leaves `body` in its place if one is given. */
+  purge(key: string, body?: string): Promise<void>;
+}
+
+/** Every object under a prefix. */
+export async function* objectsIn(store: ObjectStore, prefix: string) {
+  for (
+    let page = await store.list(prefix, undefined, 1_000);
+    page.length > 0;
+    page = await store.list(prefix, page.at(-1)?.key, 1_000)
+  )
+    yield* page;
 }

@@ -3,6 +3,7 @@ import type { CatalogEntry } from '../model/catalog.ts';
 import type { Inquiry, Ruling } from '../model/checkpoint.ts';
 import type { Share } from '../model/counter.ts';
 import type { Pages } from '../model/links.ts';
+import type { Operation } from '../model/operation.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Storage } from './dynamodb.ts';
 import type { Invocation } from './invocation.ts';
@@ -23,6 +24,34 @@ export interface Rules {
   giveBack(invocation: Invocation, tenantId: string, shares: Share[]): TransactWriteItem[];
 }
 
+/** Keeps one tool's sensitive values out of sight. Only a tool that has some loads the code behind this. */
+export interface Privacy {
+  /** Notes the sensitive values among these, so that this invocation masks them wherever they are quoted. */
+  learn(parts: { arguments?: unknown; result?: unknown }): void;
+  /** With every value that has been learned masked, in any text. */
+  scrubbed<T>(value: T): T;
+  /** With the marked fields masked. */
+  masked<T>(part: 'arguments' | 'result', value: T): T;
+  /** An operation as it may be stored. */
+  covered(operation: Operation): Operation;
+  /** A digest from which, without the deployment's key, no value can be guessed. */
+  keyed(digest: string): string;
+}
+
+/** Spans. Only a deployment that traces loads the code behind this. */
+export interface Tracer {
+  /** `parent` and `link` are W3C `traceparent`s. By default the parent is the span in progress. */
+  span<T>(
+    name: string,
+    about: { parent?: string; link?: string; tool?: string; operationId?: string },
+    work: () => Promise<T>,
+  ): Promise<T>;
+  /** Says how the span in progress ended. */
+  note(ending: { operationId?: string; status: string; code?: string }): void;
+  /** Its `traceparent`. */
+  current(): string | undefined;
+}
+
 /** Everything that handlers take from the world. Deployed, it comes from the environment; locally, from the gateway. */
 export interface Runtime extends Telemetry {
   settings: ResolvedSettings;
@@ -33,6 +62,10 @@ export interface Runtime extends Telemetry {
   invoker?: Invoker;
   rules?: Rules;
   pages?: Pages;
+  privacy?: Privacy;
+  tracer?: Tracer;
+  /** Gives the runtime for one invocation, where that has state of its own. */
+  begin?(runtime: Runtime): Runtime;
   /** What the checkpoint asks, besides the rules and each tool's own `requires` and `approval`. */
   checks?: readonly Check[];
   /** Epoch milliseconds. */
@@ -41,3 +74,9 @@ export interface Runtime extends Telemetry {
   randomId(): string;
   sleep(milliseconds: number): Promise<void>;
 }
+
+/** Runs `work` in a span, if the deployment traces. */
+export const traced = <T>(
+  { tracer }: Runtime,
+  ...[name, about, work]: [string, Parameters<Tracer['span']>[1], () => Promise<T>]
+) => (tracer ? tracer.span(name, about, work) : work());

@@ -15,6 +15,8 @@ export interface Limits {
 export interface Settings {
   /** Refuse tool calls that name no run, so that agents cannot leave their budget behind. Operators are exempt. */
   requireRun?: boolean;
+  /** Also store the steps of calls that name no run, reads included. By default those are only logged. */
+  storeAllSteps?: boolean;
   /** Days that a settled operation stays readable. Default 30. */
   retentionDays?: number;
   /** How long a run accepts calls. Default one day. */
@@ -29,6 +31,7 @@ export interface Settings {
 
 export interface ResolvedSettings {
   requireRun: boolean;
+  storeAllSteps?: boolean;
   retentionDays: number;
   runLifetimeSeconds: number;
   defaultBudget: Budget;
@@ -51,6 +54,7 @@ export function resolveSettings(settings: Settings = {}): ResolvedSettings {
   const parsed = z
     .strictObject({
       requireRun: z.boolean().default(false),
+      storeAllSteps: z.boolean().optional(),
       retentionDays: z.number().positive().default(30),
       runLifetimeSeconds: count.default(86_400),
       defaultBudget: budget({ calls: 100, steps: 50, seconds: 3_600, outputBytes: 1_048_576 }),

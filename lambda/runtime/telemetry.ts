@@ -19,6 +19,7 @@ const METRIC_UNITS = {
   UnknownWebhooks: 'Count',
   RefusedWebhooks: 'Count',
   ReconcileFindings: 'Count',
+  SealsBehind: 'Count',
   Stopped: 'Count',
   RuleRefusals: 'Count',
   LimitRefusals: 'Count',

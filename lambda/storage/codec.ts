@@ -3,7 +3,18 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { Item } from './table.ts';
 
 export type Kind =
-  'operation' | 'marker' | 'chain' | 'subject' | 'run' | 'request' | 'step' | 'wait' | 'policy' | 'stops' | 'change';
+  | 'operation'
+  | 'marker'
+  | 'chain'
+  | 'subject'
+  | 'run'
+  | 'request'
+  | 'step'
+  | 'wait'
+  | 'policy'
+  | 'stops'
+  | 'change'
+  | 'tombstone';
 
 /** Turns one kind of value into an item, and back. */
 export interface Codec<T> {

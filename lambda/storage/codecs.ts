@@ -1,6 +1,6 @@
 import type { Chain } from '../model/chain.ts';
 import type { Operation } from '../model/operation.ts';
-import type { RuleChange } from '../model/rule.ts';
+import type { StaffAct } from '../model/rule.ts';
 import type { Run } from '../model/run.ts';
 import type { Step } from '../model/step.ts';
 import { codec, plainCodec } from './codec.ts';
@@ -47,4 +47,4 @@ export const STEP = codec<Step, { 1: Step1 }>('step', {
   write: (step) => [1, step],
 });
 
-export const CHANGE = plainCodec<RuleChange>('change');
+export const CHANGE = plainCodec<StaffAct>('change');

@@ -11,6 +11,7 @@ const NEWER_THAN_FORMAT_1: ((operation: Operation) => unknown)[] = [
   ({ approval }) => approval?.needs,
   ({ shares }) => shares,
   ({ flow, parent }) => flow ?? parent,
+  ({ hidden, erased }) => hidden ?? erased,
   ({ afterwards, reversal }) => afterwards ?? reversal,
 ];
 

@@ -1,9 +1,9 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
-import type { Policy, RuleChange, Stop } from '../model/rule.ts';
+import type { Policy, StaffAct, Stop } from '../model/rule.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import { auditItem } from './acts.ts';
 import { plainCodec } from './codec.ts';
-import { CHANGE } from './codecs.ts';
-import { join, primaryKey, retentionMs, sortableTime, tenantIndexKeys } from './layout.ts';
+import { join, primaryKey, sortableTime } from './layout.ts';
 import { getItem, getItems, type Item, send } from './table.ts';
 import { type Transacted, transact } from './transact.ts';
 
@@ -63,14 +63,6 @@ export async function listPolicyVersions(invocation: Invocation, tenantId: strin
   return ((await send(invocation, command)).Items ?? []).map((item) => POLICY.decode(item));
 }
 
-function auditItem({ runtime }: Invocation, tenantId: string, change: RuleChange): Item {
-  const key = primaryKey(join('change', tenantId, change.id), 'change');
-  return {
-    ...CHANGE.encode(key, change, change.at + retentionMs(runtime.settings)),
-    ...tenantIndexKeys(tenantId, change.at, change.id, 2),
-  };
-}
-
 /** Writes the next version of an item with the items that record it, unless someone else has written that version. */
 function putVersion(invocation: Invocation, item: Item, version: number, records: Item[]): Promise<Transacted> {
   const { storage, randomId } = invocation.runtime;
@@ -84,14 +76,14 @@ function putVersion(invocation: Invocation, item: Item, version: number, records
   return transact(invocation, [{ Put: next }, ...records.map((Item) => ({ Put: { TableName, Item } }))], randomId());
 }
 
-export const putPolicy = (invocation: Invocation, tenantId: string, policy: Policy, change: RuleChange) =>
+export const putPolicy = (invocation: Invocation, tenantId: string, policy: Policy, change: StaffAct) =>
   putVersion(invocation, POLICY.encode(policyKey(tenantId), policy), policy.version, [
     POLICY.encode(versionKey(tenantId, policy.version), policy),
     auditItem(invocation, tenantId, change),
   ]);
 
 /** The deployment's changes are filed under a tenant with no name. */
-export const putStops = (invocation: Invocation, tenantId: string | undefined, stops: Stops, change: RuleChange) =>
+export const putStops = (invocation: Invocation, tenantId: string | undefined, stops: Stops, change: StaffAct) =>
   putVersion(invocation, STOPS.encode(stopsKey(tenantId), stops), stops.version, [
     auditItem(invocation, tenantId ?? '', change),
   ]);

@@ -4,6 +4,7 @@ import {
   BatchGetItemCommand,
   type DynamoDBClientResolvedConfig,
   GetItemCommand,
+  PutItemCommand,
   QueryCommand,
   type QueryCommandInput,
   type ServiceInputTypes,
@@ -33,6 +34,10 @@ export function send<Input extends ServiceInputTypes, Output extends ServiceOutp
 export async function getItem(invocation: Invocation, Key: Item): Promise<Item | undefined> {
   const TableName = invocation.runtime.storage.tableName;
   return (await send(invocation, new GetItemCommand({ TableName, Key, ConsistentRead: true }))).Item;
+}
+
+export async function putItem(invocation: Invocation, Item: Item): Promise<void> {
+  await send(invocation, new PutItemCommand({ TableName: invocation.runtime.storage.tableName, Item }));
 }
 
 const MAX_BATCH_READS = 4;

@@ -1,6 +1,6 @@
 import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { Operation, Queue } from '../model/operation.ts';
-import type { RuleChange } from '../model/rule.ts';
+import type { StaffAct } from '../model/rule.ts';
 import type { Run } from '../model/run.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
@@ -14,7 +14,7 @@ export type Entry =
   | { kind: 'operation'; value: Operation }
   | { kind: 'run'; value: Run }
   | { kind: 'step'; value: Step }
-  | { kind: 'change'; value: RuleChange };
+  | { kind: 'change'; value: StaffAct };
 
 export function decodeEntry(item: Item): Entry {
   if (item.kind?.S === 'run') return { kind: 'run', value: RUN.decode(item) };

@@ -31,6 +31,8 @@ export interface Sent {
 export interface Arguments {
   sent: Args;
   digest: string;
+  /** Where `digest` is keyed: what it was for a call made before the tool had sensitive fields. */
+  formerDigest?: string;
   repeatOf?: string;
   /** What the schema was given: what was sent, and what code filled in. */
   given: Args;

@@ -7,6 +7,7 @@ import {
   outputJsonSchema,
   propertyNames,
 } from '../schema/json-schema.ts';
+import { sensitivePaths, unmarked } from '../schema/sensitive.ts';
 import { checkedNeeds } from './approval.ts';
 import { isIdentityName } from './context-names.ts';
 import type { AnyDefinition } from './definition.ts';
@@ -128,12 +129,19 @@ export function compile(tool: AnyDefinition): { entry: CatalogEntry; argumentSch
     const injectedBindings = Object.values(tool.inject ?? {}).flatMap((from) =>
       typeof from === 'string' ? [] : from.binding,
     );
+    const outputSchema = outputJsonSchema(tool.output);
+    const sensitive = sensitivePaths({ properties: { arguments: argumentSchema, result: outputSchema } });
+    check(
+      sensitive.every(({ length }) => length > 1),
+      'sensitive() marks a field, and not a whole input or output.',
+    );
     const entry: CatalogEntry = {
       name: tool.name,
       kind: tool.kind,
       description: tool.description,
-      inputSchema: modelSchema(tool, argumentSchema),
-      outputSchema: outputJsonSchema(tool.output),
+      inputSchema: unmarked(modelSchema(tool, argumentSchema)),
+      outputSchema: unmarked(outputSchema),
+      sensitive: sensitive.length > 0 ? sensitive : undefined,
       requires: { scopes: tool.requires?.scopes ?? [], roles: tool.requires?.roles ?? [] },
       bindings: [...(tool.bound ?? []), ...injectedBindings],
       version: (tool.kind !== 'read' && tool.version) || '1',

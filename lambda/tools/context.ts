@@ -147,6 +147,8 @@ export async function inContext<Extra extends object, T>(
   const call: Running = { tool, context, log: runtime.log, invocation, live: true, reads: 0 };
   try {
     const value = await current.run(call, code, context);
+    // A read or a write returns its result, and a provider's answer holds one.
+    for (const result of runtime.privacy ? [value, Object(value).result] : []) runtime.privacy?.learn({ result });
     if (call.reads > 0 || 'stray' in call) throw new NotAwaited(call, value);
     return value;
   } finally {

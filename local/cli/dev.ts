@@ -12,11 +12,12 @@ import { welcome } from './welcome.ts';
 /** Deployed, the sweeper runs once a minute. A developer should not have to wait that long. */
 const SWEEP_MS = 2_000;
 const STREAM_MS = 250;
+const SEAL_MS = 60_000;
 const EXPIRE_MS = 3_600_000;
 
 /** Runs `work` at intervals, never twice at once. What it returns ends that, and waits for the last run. */
-function every(milliseconds: number, work: () => Promise<void>, failed: (error: unknown) => void) {
-  let running: Promise<void> | undefined;
+function every(milliseconds: number, work: () => Promise<unknown>, failed: (error: unknown) => void) {
+  let running: Promise<unknown> | undefined;
   const timer = setInterval(() => {
     running ??= work()
       .catch(failed)
@@ -58,9 +59,9 @@ export async function dev(options: {
       endpoint: dynamodb ?? embedded?.url,
       requestHandler: { requestTimeout: 3_000, throwOnRequestTimeout: true },
     },
+    archive: folderObjects(join(data, 'archive')),
     stream: embedded && {
       feed: embedded.follow(LOCAL_TABLE),
-      archive: folderObjects(join(data, 'archive')),
       bus: async ({ type, data }) => log.info('event', { type, ...data }),
     },
     telemetry: { log, measure() {} },
@@ -72,14 +73,17 @@ export async function dev(options: {
 
   await noteEngine(data, dynamodb ?? embedded?.url ?? '');
   const { functions, stream } = deployment;
+  if (embedded && stream) embedded.actions.ReadStream = stream.read;
   const failed = (error: unknown) => log.error('Background work failed', { error });
   const loops = [
     every(SWEEP_MS, functions.sweep, failed),
+    every(SEAL_MS, functions.seal, failed),
     ...(stream ? [stream.read, ...stream.senders] : []).map((work) => every(STREAM_MS, work, failed)),
     ...(stream ? [every(EXPIRE_MS, stream.expire, failed)] : []),
   ];
   closeOnSignal(async () => {
     await Promise.all(loops.map((end) => end()));
+    await stream?.read();
     await deployment.close();
     await embedded?.close();
   });

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { connecting, time } from './connection.ts';
+import { addEvidenceCommands } from './evidence.ts';
 import { addOperationsCommand } from './operations.ts';
 import { dataOption, filled, portOption, repeatable } from './options.ts';
 import { addRuleCommands } from './rules.ts';
@@ -59,6 +60,7 @@ program
 
 addOperationsCommand(program);
 addRuleCommands(program);
+addEvidenceCommands(program);
 
 connecting(program.command('reconcile'))
   .description("compare a provider's own list with the tenant's operations; exits 1 if they differ")

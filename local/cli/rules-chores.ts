@@ -53,7 +53,7 @@ function describeStop({ stopId, tool, userId, agentId, deployment, reason, by, a
 
 export async function stops(options: Options): Promise<void> {
   const stops = options.allTenants
-    ? (await (await table()).withTable(options, getStops)).stops.map((each) => ({
+    ? (await (await table()).withTable(options, (invocation) => getStops(invocation))).stops.map((each) => ({
         ...stopView(each),
         deployment: true as const,
       }))

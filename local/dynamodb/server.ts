@@ -6,6 +6,9 @@ import { type Engine, openEngine } from './engine.ts';
 import { MAX_REQUEST_BYTES } from './limits.ts';
 import { refusal } from './refusal.ts';
 
+/** Actions of our own, by which a command reaches the process that holds the engine. */
+type Actions = Record<string, () => Promise<void>>;
+
 /** Serves the embedded DynamoDB on 127.0.0.1, in memory without `dataDir`. It accepts any credentials. */
 export async function startDynamoDb({
   port = 0,
@@ -13,10 +16,11 @@ export async function startDynamoDb({
 }: {
   port?: number;
   dataDir?: string;
-} = {}): Promise<Listening & Pick<Engine, 'follow'>> {
+} = {}): Promise<Listening & Pick<Engine, 'follow'> & { actions: Actions }> {
   const engine = await openEngine({ dataDir });
+  const actions: Actions = {};
   const server = createServer(async (request, response) => {
-    const { status, body } = await answer(engine, request);
+    const { status, body } = await answer(engine, actions, request);
     response.statusCode = status;
     response.setHeader('content-type', 'application/x-amz-json-1.0').setHeader('x-amzn-requestid', randomUUID());
     response.end(JSON.stringify(body));
@@ -26,18 +30,19 @@ export async function startDynamoDb({
 
   try {
     const { url, close } = await listen(server, port);
-    return { url, follow: engine.follow, close: () => close().then(engine.close) };
+    return { url, actions, follow: engine.follow, close: () => close().then(engine.close) };
   } catch (error) {
     await engine.close();
     throw error;
   }
 }
 
-async function answer(engine: Engine, request: IncomingMessage): ReturnType<Engine['call']> {
+async function answer(engine: Engine, actions: Actions, request: IncomingMessage): ReturnType<Engine['call']> {
   if (Number(request.headers['content-length']) > MAX_REQUEST_BYTES) {
     return { status: 413, body: refusal('RequestEntityTooLarge', 'A request cannot be larger than 16 MB').body };
   }
   const action = String(request.headers['x-amz-target'] ?? '').replace('DynamoDB_20120810.', '');
+  if (Object.hasOwn(actions, action)) return { status: 200, body: (await actions[action]?.()) ?? {} };
   try {
     return await engine.call(action, await json(request));
   } catch {

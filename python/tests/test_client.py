@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 
 from oncegate_client import AsyncClient, Client, OncegateError, verify_notification
@@ -56,6 +57,13 @@ def test_what_cannot_be_sent_is_refused_before_it_is(shop, wire):
     assert wire.sent == []
     with pytest.raises(OncegateError, match="open a run"):
         client.open_run(tools=["missing"])
+
+
+def test_trace_headers_go_with_each_request():
+    seen = []
+    transport = httpx.MockTransport(lambda request: seen.append(request.headers["traceparent"]) or httpx.Response(404))
+    Client("http://127.0.0.1", "t", propagate=lambda each: each.update(traceparent="00"), transport=transport).call("a")
+    assert seen == ["00"]
 
 
 def test_the_verifier_takes_what_the_servers_library_signs():

@@ -27,7 +27,7 @@ const MUTANTS = [
   {
     guard: 'the digest check',
     file: 'lambda/engine/write.ts',
-    remove: / \|\| record\.digest !== args\.digest/,
+    remove: / \|\| !\[args\.digest, args\.formerDigest\]\.includes\(record\.digest\)/,
     finding: /G5: .* which is another call's/,
   },
   {
@@ -75,8 +75,8 @@ const MUTANTS = [
   {
     guard: 'the single transaction',
     file: 'lambda/engine/commit.ts',
-    remove: /transact\(invocation, actions, operation\.revision\);/,
-    instead: `transact(invocation, own, operation.revision);
+    remove: /transact\(invocation, actions, operation\.revision\),\s+\);/,
+    instead: `transact(invocation, own, operation.revision));
       if (answer.type === 'committed' && writes.length > 0) {
         await transact(invocation, actions.slice(own.length), invocation.runtime.randomId());
       }`,

@@ -44,9 +44,10 @@ test('the exports, commands, routes and codes are the recorded ones', async () =
   const surface = [
     ...entryPoints.flatMap(exportsOf),
     ...(await commandsOf()),
-    ...routeTable([{ name: '{tool}', workflowOnly: true, webhook: true, reconciles: true }], { rules: true }).map(
-      ({ method, path }) => `route ${method} ${path}`,
-    ),
+    ...routeTable([{ name: '{tool}', workflowOnly: true, webhook: true, reconciles: true }], {
+      rules: true,
+      erasure: true,
+    }).map(({ method, path }) => `route ${method} ${path}`),
     ...Object.entries(HTTP_STATUS).map(([code, status]) => `problem ${code} ${status}`),
   ];
   await expect(`${surface.sort().join('\n')}\n`).toMatchFileSnapshot('surface.txt');

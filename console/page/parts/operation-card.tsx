@@ -3,11 +3,13 @@ import { visible } from '../../visible.ts';
 import { standingOf } from '../../wording.ts';
 import type { Checked } from '../checked.ts';
 import { type Attempt, useDeciding } from '../deciding.ts';
+import { useViewer } from '../viewer.ts';
 import { ApproveOrDeny } from './approve-or-deny.tsx';
 import { History } from './history.tsx';
 import { Values } from './preview.tsx';
 import { EndUnsent, Resolve } from './resolve.tsx';
 import { Result } from './result.tsx';
+import { Reveal } from './reveal.tsx';
 import { Reversal } from './reversal.tsx';
 import { DECISIONS, Standing, Unsettled } from './standing.tsx';
 import { ITEM, Notice } from './states.tsx';
@@ -95,6 +97,7 @@ interface Props {
 /** One operation, with the decision that it waits for. It stays in place afterwards, to show what came of that. */
 export function OperationCard({ operation, onChange, full }: Props) {
   const { operationId: id = '', status, approval, tool } = operation;
+  const { oversees } = useViewer();
   const card = useRef<HTMLElement>(null);
   const { attempt, fate, error, ...deciding } = useDeciding(operation, onChange);
   function decide(made: Attempt) {
@@ -108,7 +111,12 @@ export function OperationCard({ operation, onChange, full }: Props) {
   return (
     <article class="card operation" aria-label={`${tool} ${id}`} ref={card} {...ITEM}>
       <Header operation={operation} doing={doing} full={full} />
-      <Contents operation={operation} />
+      {operation.erased ? (
+        <Notice tone="plain" title="Its content has been erased." />
+      ) : (
+        <Contents operation={operation} />
+      )}
+      {operation.hidden && oversees && <Reveal id={id} />}
       {operation.steps && <Steps steps={operation.steps} />}
       {(full || status === 'needs_review') && (
         <section>

@@ -1,13 +1,14 @@
 import type { Filters } from '../address.ts';
 import { queryOf } from '../filters.ts';
 import { usePages } from '../loading.ts';
+import { Erase } from '../parts/erase.tsx';
 import { NoMatch, Search, STATUSES } from '../parts/search.tsx';
 import { Empty, Heading, Paged } from '../parts/states.tsx';
 import { OperationsTable } from '../parts/table.tsx';
 import { api, useViewer } from '../viewer.ts';
 
 export function Operations({ filters }: { filters: Filters }) {
-  const { oversees } = useViewer();
+  const { oversees, operates } = useViewer();
   const pages = usePages((paging) => api.operations({ all: oversees, ...queryOf(filters), ...paging }));
   const empty = (
     <NoMatch what="operation" filters={filters}>
@@ -23,6 +24,7 @@ export function Operations({ filters }: { filters: Filters }) {
       <Paged source={pages} empty={empty}>
         {(operations) => <OperationsTable operations={operations} />}
       </Paged>
+      {operates && filters.user && <Erase userId={filters.user} onErased={pages.reload} />}
     </>
   );
 }

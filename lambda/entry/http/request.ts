@@ -37,7 +37,12 @@ export const askerOf = (request: Request) => ({ scope: request.scope, runId: hea
 /** The tool call that a request makes. */
 export function callOf(request: Request, prepare = false): Call {
   const { scope, event, runtime } = request;
-  const source = { scope, body: rawBody(event), field: (name: string) => header(request, name) };
+  const source = {
+    scope,
+    body: rawBody(event),
+    field: (name: string) => header(request, name),
+    traceparent: headerValues(event, 'traceparent')[0],
+  };
   return { ...readCall(source, runtime.settings.limits), prepare };
 }
 

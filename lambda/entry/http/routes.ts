@@ -1,7 +1,7 @@
 import type { CatalogEntry } from '../../model/catalog.ts';
 
 /** The function that serves a route. */
-export type Target = 'status' | 'control' | 'mcp' | 'console' | 'confirm' | { tool: string };
+export type Target = 'status' | 'control' | 'mcp' | 'console' | 'confirm' | 'evidence' | { tool: string };
 
 /** Each shared function's timeout. Those that wait outlast what they wait for, and end before API Gateway's 29 seconds. */
 export const TIMEOUT_SECONDS = {
@@ -9,6 +9,7 @@ export const TIMEOUT_SECONDS = {
   status: 28,
   console: 10,
   confirm: 10,
+  evidence: 28,
   control: 28,
   mcp: 28,
   sweeper: 55,
@@ -42,6 +43,7 @@ const FIXED: readonly Route[] = [
   { method: 'POST', path: '/operations/{id}/approve', target: 'control' },
   { method: 'POST', path: '/operations/{id}/deny', target: 'control' },
   { method: 'POST', path: '/operations/{id}/resolve', target: 'control' },
+  { method: 'POST', path: '/operations/{id}/reveal', target: 'control' },
   { method: 'POST', path: '/runs', target: 'control' },
   { method: 'GET', path: '/runs/{id}', target: 'control' },
   { method: 'POST', path: '/mcp', target: 'mcp', uncached: true },
@@ -74,11 +76,13 @@ const RULES: readonly Route[] = [
 ];
 
 const ACKNOWLEDGE: Route = { method: 'POST', path: '/operations/{id}/acknowledge', target: 'control' };
+const ERASE: Route = { method: 'POST', path: '/users/{id}/erase', target: 'evidence' };
 const RECONCILE: Route = { method: 'POST', path: '/reconcile', target: 'control' };
 
 /** What a deployment has asked for that comes with routes. */
 export interface Features {
   rules?: boolean;
+  erasure?: boolean;
 }
 
 /** The one route table, which both the CDK construct and the local gateway serve. */
@@ -94,6 +98,7 @@ export function routeTable(catalog: readonly CatalogEntry[], features: Features)
     ...own,
     ...FIXED,
     ...(features.rules ? RULES : []),
+    ...(features.erasure ? [ERASE] : []),
     ...(catalog.some(({ webhook }) => webhook) ? [ACKNOWLEDGE] : []),
     ...(catalog.some(({ reconciles }) => reconciles) ? [RECONCILE] : []),
   ];

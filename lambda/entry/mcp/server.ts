@@ -7,7 +7,7 @@ import type { ProblemFields } from '../../model/answer.ts';
 import { type CatalogEntry, GET_OPERATION } from '../../model/catalog.ts';
 import { isFault } from '../../model/problem.ts';
 import { problemReply } from '../http/reply.ts';
-import type { Request } from '../http/request.ts';
+import { headerValues, type Request } from '../http/request.ts';
 import { readCall } from '../read-call.ts';
 import { describeTool } from './descriptor.ts';
 import { argumentsBody, type Message } from './message.ts';
@@ -48,7 +48,12 @@ export function serverFor(request: Request, catalog: readonly CatalogEntry[], me
     const body = Buffer.from(argumentsBody(message.arguments));
     const stray = strayKey(_meta);
     const problem = stray ?? message.problem;
-    const call = readCall({ scope, body, field: fieldsFrom(request, _meta), problem }, runtime.settings.limits);
+    const traceparent =
+      typeof _meta?.traceparent === 'string' ? _meta.traceparent : headerValues(request.event, 'traceparent')[0];
+    const call = readCall(
+      { scope, body, field: fieldsFrom(request, _meta), problem, traceparent },
+      runtime.settings.limits,
+    );
     // The whole catalog, not the caller's part of it: the tool refuses for itself, so that the attempt is audited.
     const tool = [...catalog, GET_OPERATION].find((entry) => entry.name === name);
     if (!tool) throw protocolError((await callUnknownTool(request, name, call)).problem);

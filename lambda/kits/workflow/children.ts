@@ -119,6 +119,7 @@ export async function askFor(
     parent: linkOf(operation, target),
     fence: effect.fence,
     origin,
+    trace: { parent: invocation.runtime.tracer?.current(), link: operation.trace },
     arguments: args,
   } as const;
   const answer = await forward(invocation, toolOf(target), order, (cause) => unknownOutcome(operation.id, cause));

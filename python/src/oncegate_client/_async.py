@@ -21,9 +21,10 @@ class AsyncClient:
         *,
         deadline_seconds: float = 90,
         attempt_seconds: float = 32,
+        propagate: Callable[[dict[str, str]], object] | None = None,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
-        self._endpoint = Endpoint(url, deadline_seconds, attempt_seconds)
+        self._endpoint = Endpoint(url, deadline_seconds, attempt_seconds, propagate)
         self._protocol = Protocol(self._endpoint)
         self._token = token
         self._http = httpx.AsyncClient(transport=transport)

@@ -15,6 +15,7 @@ class Client:
 
     `token` is their access token, or a function that is asked before every request. `deadline_seconds` is for one
     request with all its resends. A `transport` must not retry by itself, or a lost answer could go unnoticed.
+    `propagate` adds trace headers to each request: give it `opentelemetry.propagate.inject`.
     """
 
     def __init__(
@@ -24,9 +25,10 @@ class Client:
         *,
         deadline_seconds: float = 90,
         attempt_seconds: float = 32,
+        propagate: Callable[[dict[str, str]], object] | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        self._endpoint = Endpoint(url, deadline_seconds, attempt_seconds)
+        self._endpoint = Endpoint(url, deadline_seconds, attempt_seconds, propagate)
         self._protocol = Protocol(self._endpoint)
         self._token = token
         self._http = httpx.Client(transport=transport)

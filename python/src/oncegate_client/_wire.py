@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -51,7 +51,14 @@ def pause(round_number: int, until: float, waited: float = 0) -> Steps[bool]:
 class Endpoint:
     """Where the deployment is, and how long to wait for it."""
 
-    def __init__(self, url: str, deadline_seconds: float, attempt_seconds: float) -> None:
+    def __init__(
+        self,
+        url: str,
+        deadline_seconds: float,
+        attempt_seconds: float,
+        propagate: Callable[[dict[str, str]], object] | None,
+    ) -> None:
+        self._propagate = propagate
         parsed = httpx.URL(url.strip())
         if parsed.scheme not in ("http", "https") or parsed.query or parsed.userinfo or parsed.fragment:
             raise ValueError("url must be an http or https URL with no query or password.")
@@ -70,6 +77,8 @@ class Endpoint:
             raise TypeError('token must give the access token alone, without "Bearer".')
         request = attempt.request
         headers = {**request.headers, "authorization": f"Bearer {token.strip()}", "content-type": "application/json"}
+        if self._propagate:
+            self._propagate(headers)
         timeout = httpx.Timeout(self.seconds_for(attempt)).as_dict()
         method = "GET" if request.body is None else "POST"
         url = self.base + request.path

@@ -109,9 +109,7 @@ export async function runAssembly(assembly, secrets = {}, moreHosts = {}) {
         .sign(privateKey),
     /** Fires the schedule, and waits for the work that it queues. */
     async tick() {
-      const rule = assembly
-        .all('Events::Rule')
-        .find(({ properties }) => properties.ScheduleExpression.startsWith('rate'));
+      const rule = assembly.named('Events::Rule', 'GateSchedule');
       const target = assembly.functions.find((each) => each.arn === rule.properties.Targets[0].Arn);
       await invokeAs('events.amazonaws.com', rule.arn, target, {});
       await Promise.all(aws.queued);

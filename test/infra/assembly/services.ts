@@ -1,7 +1,9 @@
 import { hash } from 'node:crypto';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { openAuditKey } from '../../../local/keys.ts';
 import { listen } from '../../../local/listen.ts';
+import { versionedBucket } from './bucket.ts';
 import { allows, dynamoDbNeeds } from './iam.ts';
 import { arn } from './templates.ts';
 
@@ -10,7 +12,8 @@ const DENIED = json({ __type: 'AccessDeniedException' }, 400, { 'x-amzn-errortyp
 
 /** One loopback endpoint for every AWS service. It serves a request only if the sender's own policy allows it. */
 export async function startServices(assembly, { engine, secrets, snsUrl, invoke }) {
-  const seen = { allowed: [], denied: [], objects: new Map(), events: [], queued: [], messages: [] };
+  const seen = { allowed: [], denied: [], objects: new Map(), events: [], queued: [], messages: [], versions: [] };
+  const auditKey = await openAuditKey();
   const partitionKeyOf = (table) =>
     assembly.all('DynamoDB::Table').find(({ name }) => name === table).properties.KeySchema[0].AttributeName;
 
@@ -47,12 +50,12 @@ export async function startServices(assembly, { engine, secrets, snsUrl, invoke 
       const resource = form.get('TopicArn') ?? form.get('PhoneNumber');
       return { needs: [{ action: `sns:${form.get('Action')}`, resource }], answer };
     },
-    s3: ({ method, path, body }) => ({
-      needs: [
-        { action: method === 'PUT' ? 's3:PutObject' : `s3:${method}`, resource: `arn:aws:s3:::${path.slice(1)}` },
-      ],
-      answer: () => seen.objects.set(path, body) && { status: 200 },
-    }),
+    s3: versionedBucket(seen.objects, seen.versions),
+    kms({ action, body }) {
+      const { KeyId, Message } = JSON.parse(body);
+      const answer = async () => json({ Signature: await auditKey.sign(Buffer.from(Message, 'base64').toString()) });
+      return { needs: [{ action: `kms:${action}`, resource: KeyId }], answer };
+    },
     sqs({ action, body }) {
       const { QueueUrl, MessageBody } = JSON.parse(body);
       const { arn: resource } = assembly.all('SQS::Queue').find(({ name }) => QueueUrl.endsWith(name));
@@ -79,7 +82,14 @@ export async function startServices(assembly, { engine, secrets, snsUrl, invoke 
     const { label, statements } = assembly.functions.find(({ name }) => name === sender);
     const path = decodeURIComponent(message.url.split('?')[0]);
     const action = headers['x-amz-target']?.split('.').at(-1);
-    const { needs, answer } = services[service]({ method, path, headers, action, body: await text(message) });
+    const { needs, answer } = services[service]({
+      method,
+      path,
+      query: new URLSearchParams(message.url.split('?')[1]),
+      headers,
+      action,
+      body: await text(message),
+    });
     const refused = needs.filter((need) => !allows(statements, need));
     seen.denied.push(...refused.map((need) => ({ by: label, ...need })));
     if (refused.length > 0) return DENIED;
@@ -91,5 +101,5 @@ export async function startServices(assembly, { engine, secrets, snsUrl, invoke 
     const { status, headers, body } = await serve(message);
     response.writeHead(status, headers).end(body);
   });
-  return { ...(await listen(server, 0)), ...seen };
+  return { ...(await listen(server, 0)), ...seen, auditKey };
 }

@@ -46,15 +46,31 @@ export function policySuite(assembly) {
     }
   });
 
+  test('no function can remove a seal', () => {
+    const bucket = assembly.named('S3::Bucket', 'GateArchiveBucket').arn;
+    expect(whoMay('s3:DeleteObjectVersion', `${bucket}/audit/seals/tenant=3/1.json`)).toEqual([]);
+    expect(whoMay('s3:DeleteObjectVersion', `${bucket}/audit/entries/tenant=3/1`).sort()).toEqual([
+      'archive',
+      'evidence',
+    ]);
+  });
+
   test('no function can scan the records or delete one, and only control can put a run', () => {
     expect(whoMay('dynamodb:Scan', table('GateTable'))).toEqual([]);
     expect(whoMay('dynamodb:DeleteItem', table('GateTable'), 'op#3#op_1')).toEqual([]);
     expect(whoMay('dynamodb:PutItem', table('GateTable'), 'run#3#run_1')).toEqual(['control']);
   });
 
-  test('only control, MCP and the sweeper can invoke a tool, and they can invoke nothing outside the deployment', () => {
+  test('only the ways in, the sweeper and its workflow can invoke a tool, and they can invoke nothing outside the deployment', () => {
     const invokers = (target) => whoMay('lambda:InvokeFunction', target).sort();
-    expect(invokers(assembly.lambda('refund_order').arn)).toEqual(['control', 'mcp', 'sweeper']);
+    expect(invokers(assembly.lambda('refund_order').arn)).toEqual(['agentcore', 'control', 'mcp', 'sweeper']);
+    expect(invokers(assembly.lambda('hold_stock').arn)).toEqual([
+      'agentcore',
+      'control',
+      'mcp',
+      'replace_item',
+      'sweeper',
+    ]);
     expect(invokers(arn('lambda', 'function:OncegateShopGate-refund_order'))).toEqual([]);
   });
 

@@ -1,6 +1,11 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { sealedLines } from '../../../lambda/engine/evidence/seals.ts';
+import { verifyLines } from '../../../lambda/engine/evidence/verify.ts';
 import { createCaller } from '../../../local/caller.ts';
+import { memoryObjects } from '../../../local/objects.ts';
 import { SECRET, startReceiver } from '../../support/receiver.ts';
 import { agentCoreGateway } from '../assembly/agentcore.ts';
 import { runAssembly } from '../assembly/run.ts';
@@ -264,8 +269,31 @@ export function runningSuite(assembly) {
   test('expired operations, runs and steps reach the archive', async () => {
     await as('7').call('add_task_note', { text: 'Kept' }, { run: await openRun({ bindings: { taskId: 't' } }) });
     await shop.deliver(await shop.table.expiries());
-    const kinds = [...shop.aws.objects.values()].map((body) => JSON.parse(body).kind);
+    const kinds = [...shop.aws.objects]
+      .filter(([path]) => !path.includes('/audit/'))
+      .map(([, body]) => JSON.parse(body).kind);
     expect(new Set(kinds)).toEqual(new Set(['operation', 'run', 'step', 'change']));
+  });
+
+  test('the audit is sealed, and an erasure reaches every version in the archive and leaves it verifiable', async () => {
+    await as('50').call(
+      'create_ticket',
+      { title: 'Very personal' },
+      { run: (await as('50').post('/runs', {})).body.runId },
+    );
+    const theirs = (records) => records.filter((record) => JSON.stringify(record).includes('\\"userId\\":\\"50\\"'));
+    await shop.deliver(theirs(await shop.table.changes()));
+    for (const _ of ['once', 'again']) await shop.deliver(theirs(await shop.table.expiries()));
+    await shop.invoke(assembly.lambda('evidence'), {});
+    const copies = () => shop.aws.versions.filter(({ body }) => body.includes('Very personal'));
+    expect(copies()).toHaveLength(3);
+
+    await expect.poll(async () => (await staff().post('/users/50/erase', {})).status, { timeout: 50_000 }).toBe(200);
+    expect(copies()).toEqual([]);
+    const bucket = `/${assembly.lambda('evidence').environment.ONCEGATE_ARCHIVE_BUCKET}/`;
+    const store = memoryObjects(new Map([...shop.aws.objects].map(([path, body]) => [path.replace(bucket, ''), body])));
+    const lines = (await text(Readable.from(sealedLines(store, '3')))).split('\n');
+    expect(await verifyLines(lines, shop.aws.auditKey.publicKey)).toMatchObject({ erased: 2 });
   });
 
   test('the functions publish their metrics under the name that the alarms watch', async () => {

@@ -27,7 +27,7 @@ export function templateSuite(assembly, outdir) {
       ({ method, path, target, authorizer, uncached }) =>
         `${method} ${path} ${target.label} ${authorizer?.label} ${uncached}`,
     );
-    const wanted = routeTable(catalog, { rules: true }).map(
+    const wanted = routeTable(catalog, { rules: true, erasure: true }).map(
       ({ method, path, target, open, uncached = false }) =>
         `${method} ${path} ${target.tool ?? target} ${open ? undefined : 'authorizer'} ${uncached}`,
     );
@@ -118,7 +118,9 @@ export function templateSuite(assembly, outdir) {
     expect(holders('turned_back')).toEqual(['replace_item']);
     expect(holders('PGPASSWORD')).toEqual(['execute_sql']);
     expect(holders('Open a support ticket')).toEqual(['create_ticket']);
-    expect(holders('X-Amz-Invocation-Type')).toEqual([]);
+    expect(holders('X-Amz-Invocation-Type')).toEqual(
+      catalog.filter((each) => each.steps || each.workflowOnly).map(({ name }) => name),
+    );
     expect(text('control')).toContain('X-Amz-Invocation-Type');
     expect(holders(process.cwd())).toEqual([]);
   });
@@ -161,7 +163,9 @@ export function templateSuite(assembly, outdir) {
       ['orderId', 'amountCents'],
     ]);
     expect(tools.map(({ Name }) => Name)).not.toContain('hold_stock');
-    expect(new Set(JSON.stringify(tools).match(/(?<="Type":")\w+/g))).toEqual(new Set(['object', 'integer', 'string']));
+    expect(new Set(JSON.stringify(tools).match(/(?<="Type":")\w+/g))).toEqual(
+      new Set(['object', 'array', 'integer', 'string']),
+    );
   });
 
   test('the sweeper runs every minute, and its silence raises an alarm', () => {

@@ -1,0 +1,12 @@
+import { S3Client } from '@aws-sdk/client-s3';
+import { createEvidenceReader } from '../../lambda/entry/stream/evidence-handler.ts';
+import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
+import { required, runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
+import { s3Objects } from '../../lambda/runtime/s3-objects.ts';
+
+export default () =>
+  createEvidenceReader(
+    runtimeFromEnvironment(),
+    s3Objects(new S3Client(STREAM_CLIENT), required('ONCEGATE_ARCHIVE_BUCKET')),
+    Boolean(process.env.ONCEGATE_SEAL_KEY),
+  );

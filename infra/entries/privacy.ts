@@ -1,0 +1,7 @@
+import { withPrivacy } from '../../lambda/entry/extensions/privacy.ts';
+import { required } from '../../lambda/runtime/environment.ts';
+import type { Runtime } from '../../lambda/runtime/runtime.ts';
+import type { AnyTool } from '../../lambda/tools/tool.ts';
+
+export default (runtime: Runtime, { entry }: AnyTool) =>
+  withPrivacy(runtime, entry.sensitive ?? [], required('ONCEGATE_DIGEST_KEY'));

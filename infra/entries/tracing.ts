@@ -1,0 +1,1 @@
+export { withTracing as default } from '../../lambda/entry/extensions/tracing.ts';

@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { Key, KeySpec, KeyUsage } from 'aws-cdk-lib/aws-kms';
+import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
+import type { Bucket } from 'aws-cdk-lib/aws-s3';
+import type { Construct } from 'constructs';
+import { TIMEOUT_SECONDS } from '../lambda/entry/http/routes.ts';
+import { acknowledge } from './acknowledge.ts';
+import type { Deployment } from './deployment.ts';
+import { createFunction } from './function.ts';
+import type { OncegateProps } from './props.ts';
+import { ownTableStatements } from './table-access.ts';
+
+/** All but the seals, which no function can remove. */
+const ERASABLE = ['operations/*', 'runs/*', 'steps/*', 'audit/entries/*', 'audit/pending/*'];
+
+const on = (resources: string[], ...actions: string[]) =>
+  new PolicyStatement({ resources, actions: actions.map((each) => `s3:${each}`) });
+
+/** The function that erases and seals, and what the archive's reader needs for those. */
+export function createEvidence(
+  scope: Construct,
+  deployment: Deployment,
+  { erasure, sealedAudit }: OncegateProps,
+  bucket: Bucket,
+  reader: Lambda,
+) {
+  const purging = () => [
+    on([bucket.bucketArn], 'ListBucket', 'ListBucketVersions'),
+    on(
+      ERASABLE.map((keys) => bucket.arnForObjects(keys)),
+      'DeleteObjectVersion',
+    ),
+  ];
+  const evidence = createFunction(scope, 'Evidence', {
+    description: 'Oncegate evidence',
+    folder: join(deployment.bundles, 'evidence'),
+    timeoutSeconds: TIMEOUT_SECONDS.evidence,
+    logs: deployment.logs,
+    environment: { ...deployment.environment, ONCEGATE_ARCHIVE_BUCKET: bucket.bucketName },
+    initialPolicy: [
+      ...purging(),
+      on([bucket.arnForObjects('*')], 'GetObject', 'GetObjectVersion', 'PutObject'),
+      ...(erasure ? ownTableStatements(deployment, 'eraser') : []),
+    ],
+  });
+  acknowledge(
+    evidence.role ?? evidence,
+    'IAM5',
+    "It reads and rewrites objects, of any name, in this deployment's own archive.",
+  );
+  for (const statement of [...purging(), ...ownTableStatements(deployment, 'archiver')])
+    reader.addToRolePolicy(statement);
+  for (const [name, value] of Object.entries(deployment.environment)) reader.addEnvironment(name, value);
+  if (!sealedAudit) return { evidence };
+
+  // Without it, no seal could be checked by anyone who had not saved its public half.
+  const auditKey = new Key(scope, 'AuditKey', {
+    keySpec: KeySpec.ECC_NIST_P256,
+    keyUsage: KeyUsage.SIGN_VERIFY,
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  auditKey.grant(evidence, 'kms:Sign');
+  for (const lambda of [evidence, reader]) lambda.addEnvironment('ONCEGATE_SEAL_KEY', auditKey.keyArn);
+  if (sealedAudit.lockDays) {
+    evidence.addEnvironment('ONCEGATE_LOCK_DAYS', String(sealedAudit.lockDays));
+    evidence.addToRolePolicy(on([bucket.arnForObjects('audit/seals/*')], 'PutObjectRetention'));
+  }
+  new Rule(scope, 'Sealing', {
+    schedule: Schedule.rate(Duration.minutes(1)),
+    targets: [new LambdaFunction(evidence, { retryAttempts: 0 })],
+  });
+  return { evidence, auditKey };
+}

@@ -1,0 +1,88 @@
+import type { Flow } from './flow.ts';
+import { isSettled, type Operation } from './operation.ts';
+import type { Run } from './run.ts';
+import type { Step } from './step.ts';
+
+// What of a record may leave the table, and what of it is left once its user has been erased.
+
+const withoutValues = (flow: Flow): Flow => ({
+  steps: flow.steps.map(({ result, undo, ...step }) => ({
+    ...step,
+    undo: undo && { ...undo, args: undefined, result: undefined },
+  })),
+  back: flow.back,
+});
+
+/** Without bindings, sensitive values, and whatever else only the tool's code is given. */
+export function exportable(operation: Operation) {
+  const { work, effect, hidden, afterwards, flow, ...shown } = operation as Operation & {
+    work?: unknown;
+    effect?: unknown;
+  };
+  return { ...shown, flow: flow && withoutValues(flow) };
+}
+
+const ERASED = 'Its content has been erased.';
+
+/** It lists what stays, so that a field which is added later goes. */
+export function erasedOperation(operation: Operation): Operation {
+  if (!isSettled(operation)) return operation;
+  const {
+    id,
+    scope,
+    tool,
+    toolVersion,
+    via,
+    runId,
+    createdAt,
+    settledAt,
+    revision,
+    history,
+    status,
+    parent,
+    reversal,
+  } = operation;
+  return {
+    ...{
+      id,
+      tool,
+      toolVersion,
+      via,
+      runId,
+      createdAt,
+      settledAt,
+      revision,
+      parent,
+      erased: true,
+      arguments: {},
+      digest: '',
+      subject: '',
+    },
+    scope: { tenantId: scope.tenantId, userId: scope.userId, roles: [], oauthScopes: [] },
+    history: history.map(({ at, event, by }) => ({ at, event, by })),
+    reversal: reversal && {
+      ...reversal,
+      reason: ERASED,
+      acknowledged: reversal.acknowledged && { ...reversal.acknowledged, note: '' },
+    },
+    ...(status === 'succeeded' ? { status } : { status, code: operation.code, reason: ERASED }),
+  } as Operation;
+}
+
+/** It takes no more calls. */
+export const erasedRun = ({ requestId, ...run }: Run, at: number): Run => ({
+  ...run,
+  bindings: {},
+  expiresAt: Math.min(run.expiresAt, at),
+});
+
+export const erasedStep = ({ foreign, ...step }: Step): Step => ({ ...step, argsDigest: '', dropped: [] });
+
+/** That a user's records from before `at` are erased. It never expires, so that no late copy can bring one back. */
+export interface Tombstone {
+  at: number;
+  by: string;
+  /** Where the work stands, until it is done. */
+  progress?: { place: number; after?: string };
+  erased: { records: number; archived: number; auditEntries: number };
+}

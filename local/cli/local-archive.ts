@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { sealOnce } from '../../lambda/engine/evidence/seals.ts';
+import { createEvidenceReader } from '../../lambda/entry/stream/evidence-handler.ts';
+import type { Invocation } from '../../lambda/runtime/invocation.ts';
+import type { Feed } from '../dynamodb/feed.ts';
+import { realDeadline } from '../functions.ts';
+import { openAuditKey } from '../keys.ts';
+import { folderObjects } from '../objects.ts';
+
+/** A data folder's archive, with all that has happened to a tenant sealed. */
+export async function localArchive({ runtime }: Invocation, data: string, tenantId: string, unread?: Feed) {
+  const archive = folderObjects(join(data, 'archive'));
+  // What a server that was killed had yet to read. It stays in the feed, for the notifications that it may hold.
+  const Records = (await unread?.read(Number.POSITIVE_INFINITY)) ?? [];
+  await createEvidenceReader(runtime, archive, true)({ Records }, realDeadline('archive', 60));
+  const { sign } = await openAuditKey(data);
+  while (await sealOnce(archive, sign, tenantId, runtime.now()));
+  return archive;
+}

@@ -1,0 +1,28 @@
+import { sensitive } from 'oncegate';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { startGate } from '../support/gate.ts';
+import { projectOf, writer } from '../support/tools.ts';
+import { openAt, picture, press, see, visit } from './console-browser.ts';
+
+test('a sensitive value is masked until it is revealed, and an operator erases its user', async () => {
+  const tool = writer({ input: z.object({ label: sensitive(z.string()) }), approval: {} });
+  const gate = await startGate({ ...projectOf([tool]), erasure: true });
+  const { operationId } = (await gate.customer.call('make', { label: 'X7654321Q' })).body;
+  const page = await openAt(gate, 'approvals');
+  await see(page, '[sensitive]');
+  expect(await page.content()).not.toContain('X7654321Q');
+  await press(page, 'Reveal sensitive values');
+  await see(page, 'X7654321Q');
+  await press(page, 'Approve');
+  await see(page, 'It succeeded.');
+
+  await visit(page, 'operations?user=7');
+  await page.getByText('Erase user 7').click();
+  await page.getByLabel('Type their id').fill('7');
+  await press(page, 'Erase for good');
+  await see(page, 'Erased 1 records');
+  await picture(page, 'erase');
+  await visit(page, `operations/${operationId}`);
+  await see(page, 'Its content has been erased.');
+});
