@@ -94,10 +94,15 @@ export function createFunctions(
   const runtime = { ...base, invoker, rules: rulebook };
   const runtimeOf = ({ entry: { sensitive } }: AnyTool) =>
     sensitive ? withPrivacy(traced(runtime), sensitive, digestKey) : traced(runtime);
+  // As when it is deployed, only a tool that a workflow names takes orders for steps.
+  const isStep = ({ name }: AnyTool) => catalog.some(({ steps }) => steps?.some((each) => each.name === name));
   const toolHandlers = new Map(
     tools.map((tool) => [
       tool.name,
-      { tool, handler: createToolHandler(tool, runtimeOf(tool), [step, webhook, reconcile]) },
+      {
+        tool,
+        handler: createToolHandler(tool, runtimeOf(tool), [...(isStep(tool) ? [step] : []), webhook, reconcile]),
+      },
     ]),
   );
   const shared: Record<Extract<Target, string>, Handler> = {

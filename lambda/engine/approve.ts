@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { missing, needsOf, yesOf } from '../model/approval.ts';
-import { together } from '../model/needs.ts';
+import { raised } from '../model/needs.ts';
 import { type Awaiting, cancel, cancelIfLapsed, noted, type Operation } from '../model/operation.ts';
 import { asProblem, type Outcome, outcomeOf } from '../model/outcome.ts';
 import type { Problem } from '../model/problem.ts';
@@ -18,7 +18,7 @@ import { mayStart, orFailed, startApproved } from './start.ts';
 /** The operation with whatever more the checkpoint asks today. */
 function withNeeds(operation: Awaiting, passed: Passed, at: number): Awaiting {
   const { approval } = operation;
-  const needs = together([...needsOf(approval), ...passed.needs]);
+  const needs = raised(needsOf(approval), passed.needs);
   if (isDeepStrictEqual(needs, needsOf(approval))) return operation;
   return noted({ ...operation, approval: { ...approval, needs } }, { at, event: 'needs_grew' });
 }

@@ -4,7 +4,7 @@ import { idForRequest, isOperationId, windowEpoch } from '../model/ids.ts';
 import type { Recorded } from '../model/operation.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { getRunChains, getSubject, getWindowChain } from '../storage/chains.ts';
+import { getRunChain, getRunChains, getSubject, getWindowChain } from '../storage/chains.ts';
 import { retentionMs } from '../storage/layout.ts';
 import { findRecord, getRecord } from '../storage/operations.ts';
 import type { Arguments } from '../tools/arguments.ts';
@@ -65,8 +65,10 @@ export async function locate(call: Placing, subject: string, runChains?: Chain[]
   const guard = tool.kind === 'external' ? await window() : undefined;
   if (intent.via !== 'run') return { id: intent.id, guard };
   const { runId } = intent;
-  const chains = runChains ?? (await getRunChains(invocation, scope, tool.name, runId));
-  const own = chains.find((chain) => chain.subject === subject) ?? emptyChain(subject, runId, runId);
+  const stored = runChains
+    ? runChains.find((chain) => chain.subject === subject)
+    : await getRunChain(invocation, scope, tool.name, runId, subject);
+  const own = stored ?? emptyChain(subject, runId, runId);
   return { id: idForRequest(scope, tool.name, runId, args), own, guard };
 }
 

@@ -73,6 +73,8 @@ async function compare(
 
   const findings: Finding[] = [];
   const seen = new Set<string>();
+  const carriedOver = new Map<string, Finding>();
+  let earliest = from;
   let compared = 0;
   for (const { operationId = '', reference, at } of effects) {
     const repeated = seen.has(operationId);
@@ -88,6 +90,16 @@ async function compare(
     if (!record) findings.push({ kind: 'no_operation', ...about });
     else if (repeated) findings.push({ kind: 'repeated_effect', ...about });
     else if (isSettled(record) && !tookEffect(record)) findings.push({ kind: 'failed_with_effect', ...about });
+    else if (record.createdAt < from) {
+      carriedOver.set(record.id, { kind: 'repeated_effect', ...about });
+      earliest = Math.min(earliest, record.createdAt);
+    }
+  }
+  // An operation from an earlier period may have had its first effect there.
+  const before = { tenantId, from: earliest - SKEW_MS, to: from, signal: invocation.signal };
+  for (const { operationId = '', reference } of carriedOver.size > 0 ? await effectsIn(list, before) : []) {
+    const finding = carriedOver.get(operationId);
+    if (finding && finding.reference !== reference && carriedOver.delete(operationId)) findings.push(finding);
   }
   for (const operation of operations.values()) {
     const { id, scope, createdAt } = operation;
@@ -101,7 +113,22 @@ async function compare(
   };
 }
 
-export const reconcile = (invocation: Invocation, tool: string, list: ListEffects, order: ReconcileOrder) =>
-  beforeDeadline(invocation, compare(invocation, tool, list, order)).catch((error: unknown) => {
-    throw invocation.signal.aborted ? tooMuch() : error;
+/** A provider that has given fewer than this when the time runs out is slow, and a shorter period will not help. */
+const FEW_ITEMS = 100;
+
+export function reconcile(invocation: Invocation, tool: string, list: ListEffects, order: ReconcileOrder) {
+  let listed: number | undefined;
+  async function* counted(period: Parameters<ListEffects>[0]) {
+    listed = 0;
+    for await (const effect of list(period)) {
+      listed++;
+      yield effect;
+    }
+    listed = undefined;
+  }
+  return beforeDeadline(invocation, compare(invocation, tool, counted, order)).catch((error: unknown) => {
+    if (!invocation.signal.aborted) throw error;
+    const slow = listed !== undefined && listed < FEW_ITEMS;
+    throw slow ? new Problem('upstream_failure', "The provider's list did not come in time.") : tooMuch();
   });
+}

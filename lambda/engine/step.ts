@@ -3,6 +3,7 @@ import type { Child } from '../model/flow.ts';
 import { unmasked } from '../model/hidden.ts';
 import { idForChild } from '../model/ids.ts';
 import { jsonBytes } from '../model/json.ts';
+import { awaitsRequester } from '../model/links.ts';
 import type { Operation } from '../model/operation.ts';
 import { Problem } from '../model/problem.ts';
 import type { Invocation } from '../runtime/invocation.ts';
@@ -31,6 +32,7 @@ export function childOf(operation: Operation): Child {
     reason: 'reason' in operation ? operation.reason : undefined,
     shares,
     reversed: reversal && true,
+    unconfirmed: awaitsRequester(operation) || undefined,
   };
 }
 

@@ -30,6 +30,8 @@ export interface Child {
   shares?: Share[];
   /** Its provider has taken its success back. */
   reversed?: true;
+  /** It waits for the requester's own yes. */
+  unconfirmed?: true;
   /** Its status is an operator's word. */
   byHand?: true;
 }

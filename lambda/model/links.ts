@@ -7,10 +7,13 @@ export interface Pages {
   confirm?: string;
 }
 
+export const awaitsRequester = (operation: Operation) =>
+  operation.status === 'awaiting_approval' && nextNeeds(operation.approval)[0]?.by === 'requester';
+
+export const confirmationLink = (id: string, pages: Pages = {}) => pages.confirm && `${pages.confirm}#${id}`;
+
 /** Where a person sees the operation, and decides if it waits for them. The link itself grants nothing. */
 export function linkTo(operation: Operation, pages: Pages = {}): string | undefined {
-  if (operation.status === 'awaiting_approval' && nextNeeds(operation.approval)[0]?.by === 'requester') {
-    return pages.confirm && `${pages.confirm}#${operation.id}`;
-  }
+  if (awaitsRequester(operation)) return confirmationLink(operation.id, pages);
   return pages.console && `${pages.console}#/operations/${operation.id}`;
 }

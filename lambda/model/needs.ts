@@ -32,18 +32,55 @@ export function needsFrom({ confirm, approve }: Asked): Need[] {
   return needs;
 }
 
-const implies = (one: Need, other: Need) =>
-  one.by === other.by &&
-  one.count >= other.count &&
-  (!other.roles || one.roles?.every((role) => other.roles?.includes(role)) === true);
+/** Whoever can fill a place of `one` can fill a place of `other`. */
+const asStrict = (one: Need, other: Need) =>
+  one.by === other.by && (!other.roles || one.roles?.every((role) => other.roles?.includes(role)) === true);
+const alike = (one: Need, other: Need) => asStrict(one, other) && asStrict(other, one);
+const breadth = ({ roles }: Need) => roles?.length ?? Number.MAX_SAFE_INTEGER;
+const strictestFirst = (a: Need, b: Need) => breadth(a) - breadth(b);
 
-/** Without those that another implies, and with the requester first. */
-export function together(needs: readonly Need[]): Need[] {
-  let kept: Need[] = [];
-  for (const need of needs) {
-    if (!kept.some((each) => implies(each, need))) kept = [...kept.filter((each) => !implies(need, each)), need];
+/** One entry for each kind of place, with the requester first. */
+function tallied(needs: readonly Need[]): Need[] {
+  const kinds: Need[] = [];
+  for (const need of needs.filter(({ count }) => count > 0)) {
+    const kind = kinds.find((each) => alike(each, need));
+    if (kind) kind.count += need.count;
+    else kinds.push({ ...need });
   }
-  return kept.sort((a, b) => Number(b.by === 'requester') - Number(a.by === 'requester'));
+  return kinds.sort((a, b) => Number(b.by === 'requester') - Number(a.by === 'requester'));
+}
+
+/** Without those that another implies. A need stands in for no more places than it has, so one more never asks for fewer people. */
+export function together(needs: readonly Need[]): Need[] {
+  const left = needs.map((need) => ({ ...need }));
+  const ordered = [...left].sort((a, b) => a.count - b.count || strictestFirst(b, a));
+  for (const [index, need] of ordered.entries()) {
+    let room = need.count;
+    for (const weaker of ordered.slice(0, index).sort(strictestFirst)) {
+      const taken = asStrict(need, weaker) ? Math.min(room, weaker.count) : 0;
+      weaker.count -= taken;
+      room -= taken;
+    }
+  }
+  return tallied(left);
+}
+
+/** What was needed, with places made stricter or added until it covers what is asked now. */
+export function raised(needed: readonly Need[], asked: readonly Need[]): Need[] {
+  const placesOf = (needs: readonly Need[]) =>
+    needs.flatMap((need) => Array.from({ length: need.count }, () => ({ ...need, count: 1 })));
+  const places = placesOf(needed);
+  const claimed = new Set<Need>();
+  let open = placesOf(asked);
+  for (const suits of [alike, asStrict, (place: Need, need: Need) => asStrict(need, place)]) {
+    open = open.filter((need) => {
+      const place = places.find((each) => !claimed.has(each) && suits(each, need));
+      if (!place) return true;
+      claimed.add(asStrict(place, need) ? place : Object.assign(place, need));
+      return false;
+    });
+  }
+  return tallied([...places, ...open]);
 }
 
 export const fits = (need: Need, { as, roles }: Pick<Given, 'as' | 'roles'>) =>

@@ -1,6 +1,6 @@
 import { type Approval, needsOf, nextNeeds } from './approval.ts';
 import { accountOf, type StepView, stepViews } from './flow.ts';
-import { linkTo, type Pages } from './links.ts';
+import { confirmationLink, linkTo, type Pages } from './links.ts';
 import { headcount, type Need } from './needs.ts';
 import type { Awaiting, CancelCode, FailureCode, Operation } from './operation.ts';
 import type { Shown } from './preview.ts';
@@ -51,6 +51,16 @@ export const sentence = (text: string) => (SENTENCE_END.test(text.trim()) ? text
 
 const WAIT = 'Do not call it again, and do not tell the user that it worked or failed; check later with get_operation.';
 
+const GIVE_LINK = 'A yes in this conversation does not count. Give the user this link:';
+
+/** Nobody else tells the user of a step that waits for them. */
+function stepToConfirm({ flow }: Operation, pages: Pages | undefined): string {
+  const step = flow?.steps.find(({ status, unconfirmed }) => unconfirmed && status === 'awaiting_approval');
+  if (!step?.operationId) return '';
+  const url = confirmationLink(step.operationId, pages);
+  return ` The user must confirm the step ${step.name}, unless they have.${url ? ` ${GIVE_LINK} ${url}` : ''}`;
+}
+
 function awaited(approval: Approval): string {
   const needs = nextNeeds(approval);
   if (needs[0]?.by === 'requester') return 'the user to confirm it';
@@ -71,9 +81,7 @@ function waiting(operation: Awaiting, pages: Pages | undefined) {
     url,
   };
   const byUser = nextNeeds(operation.approval)[0]?.by === 'requester';
-  const where = byUser
-    ? `A yes in this conversation does not count. Give the user this link: ${url}`
-    : `An approver can decide at ${url}`;
+  const where = byUser ? `${GIVE_LINK} ${url}` : `An approver can decide at ${url}`;
   return { approval, advice: url ? `${WAIT} ${where}` : WAIT };
 }
 
@@ -125,7 +133,7 @@ function particulars(operation: Operation, replayed: boolean, pages?: Pages): Pa
       return { next: 'check_status', ...waiting(operation, pages) };
     case 'processing':
     case 'needs_review':
-      return { next: 'check_status', advice: WAIT };
+      return { next: 'check_status', advice: WAIT + stepToConfirm(operation, pages) };
     case 'succeeded': {
       const { result, truncated } = operation;
       if (operation.reversal) {

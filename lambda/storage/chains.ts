@@ -1,11 +1,11 @@
-import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
+import { QueryCommand, type TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { Chain } from '../model/chain.ts';
 import type { Operation } from '../model/operation.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { CHAIN, SUBJECT } from './codecs.ts';
 import { join, primaryKey, retentionMs } from './layout.ts';
-import { getItem, queryItems } from './table.ts';
+import { getItem, send } from './table.ts';
 
 // A run's chains for one tool share a partition, so that they can be read before the subject is known.
 const runPartition = ({ tenantId, userId }: Owner, tool: string, runId: string) =>
@@ -20,15 +20,25 @@ export async function getWindowChain(invocation: Invocation, owner: Owner, tool:
   return item && CHAIN.decode(item);
 }
 
+/** More than most runs have for one tool. */
+const READ_AHEAD = 8;
+
+/** All of a run's chains for a tool, unless it has so many that it is cheaper to wait for the subject. */
 export async function getRunChains(invocation: Invocation, owner: Owner, tool: string, runId: string) {
-  const query = {
+  const command = new QueryCommand({
+    TableName: invocation.runtime.storage.tableName,
     KeyConditionExpression: 'pk = :pk',
     ExpressionAttributeValues: { ':pk': { S: runPartition(owner, tool, runId) } },
     ConsistentRead: true,
-  };
-  const chains: Chain[] = [];
-  for await (const item of queryItems(invocation, query)) chains.push(CHAIN.decode(item));
-  return chains;
+    Limit: READ_AHEAD,
+  });
+  const { Items = [], LastEvaluatedKey } = await send(invocation, command);
+  return LastEvaluatedKey ? undefined : Items.map((item) => CHAIN.decode(item));
+}
+
+export async function getRunChain(invocation: Invocation, owner: Owner, tool: string, runId: string, subject: string) {
+  const item = await getItem(invocation, primaryKey(runPartition(owner, tool, runId), subject));
+  return item && CHAIN.decode(item);
 }
 
 /** Moves a chain on, unless another operation has done so since it was read. */

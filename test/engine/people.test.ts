@@ -169,3 +169,16 @@ test('work that needs more than 0.1 knows is kept from it', async () => {
     [2, true],
   ]);
 });
+
+test('a rule that implies two others does not lower the number of people, for new work or waiting work', async () => {
+  const asks = (name, approve) => ({ name, tools: ['make'], approve });
+  const gate = await startRuled([asks('two', { count: 2 }), asks('finance', { roles: ['finance'] })]);
+  const person = (user, roles) => gate.as({ tenant: '3', user, roles, scopes: ['oncegate:approve'] });
+  const waiting = await gate.fresh('make');
+  await gate.setPolicy(asks('strict', { count: 2, roles: ['finance'] }));
+  for (const outcome of [waiting, await gate.fresh('make', { order: 2 })]) {
+    await gate.yes(person('f1', ['finance']), outcome);
+    expect((await gate.yes(person('f2', ['finance']), outcome)).status).toBe('awaiting_approval');
+    expect((await gate.yes(person('x', []), outcome)).status).toBe('succeeded');
+  }
+});

@@ -95,7 +95,8 @@ export async function dryRun(invocation: Invocation, scope: Scope, fields: Args,
   const { play, skip, matches, skipped } = replayer(rules);
   for (const operation of operations) {
     const tool = book.catalog.find(({ name }) => name === operation.tool);
-    if (!tool) skip(undefined, 'Their tool has been removed.');
+    if (operation.parent?.undoes) skip(undefined, 'No rule applies to an undo.');
+    else if (!tool) skip(undefined, 'Their tool has been removed.');
     else if (invocation.timeLeft() < ANSWER_MS) skip(undefined, 'The time ran out. Try a shorter period.');
     else await play(operation, tool);
   }

@@ -22,7 +22,8 @@ const decidesAll = ({ at, tool }: Inquiry) => at !== 'call' || tool.kind === 're
 function isAsked(rule: Rule, inquiry: Inquiry): boolean {
   const { at, tool } = inquiry;
   if (!isAbout(rule, tool.name) || inquiry.parent?.undoes) return false;
-  if (isRate(rule)) return at === 'call';
+  // A rate that covers the workflow has counted its call.
+  if (isRate(rule)) return at === 'call' && !(inquiry.parent && isAbout(rule, inquiry.parent.tool));
   if (rule.limit) return at === 'start';
   return at === 'start' || (decidesAll(inquiry) && (at === 'call' || effectOf(rule) === 'refuse'));
 }
@@ -84,7 +85,10 @@ export async function judge(
 ): Promise<Ruling<TransactWriteItem>> {
   const { measure } = invocation.runtime;
   const { at, tool, scope } = asked;
-  const stop = decidesAll(asked) && inForce.stops.find((each) => covers(each, [tool.name, asked.parent?.tool], scope));
+  // A step that is held is asked for again and again, which must use up no rate.
+  const stop =
+    (decidesAll(asked) || asked.parent) &&
+    inForce.stops.find((each) => covers(each, [tool.name, asked.parent?.tool], scope));
   if (stop) {
     measure({ Stopped: 1 });
     return { type: 'hold', problem: stopped(stop, tool.name) };
@@ -107,6 +111,8 @@ export async function judge(
   } catch (error) {
     if (!(error instanceof Problem && error.details.rule)) throw error;
     measure(error.code === 'budget_exceeded' ? { LimitRefusals: 1 } : { RuleRefusals: 1 });
+    if (at === 'call' && asked.parent && error.details.retryAfter !== undefined)
+      return { type: 'hold', problem: new Problem('conflict', error.message, { operationId: asked.parent.id }) };
     return { type: at === 'send' ? 'hold' : 'refuse', problem: error };
   }
 }

@@ -31,9 +31,9 @@ export interface Claim {
 let cel: Promise<typeof import('./cel.ts')> | undefined;
 export const loadCel = () => (cel ??= import('./cel.ts'));
 
-/** Editing `max`, `seconds` or the tools keeps a limit's counters. */
-export const counterOf = ({ source, name }: Sourced, { per, counts = 'operations' }: Limit, key: unknown) =>
-  digestOf([source, name, per, counts, key]).slice(0, 32);
+/** Editing `max` or the tools keeps a limit's counters. Their buckets fit one length of window only. */
+export const counterOf = ({ source, name }: Sourced, { per, seconds, counts = 'operations' }: Limit, key: unknown) =>
+  digestOf([source, name, per, seconds, counts, key]).slice(0, 32);
 
 /** Whose counter it is, where the caller alone decides that. */
 export const ownKey = (per: Limit['per'], { userId, agentId = '' }: Pick<Scope, 'userId' | 'agentId'>) =>

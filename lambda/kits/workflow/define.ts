@@ -12,6 +12,8 @@ import { declaredSteps, type Progress, type StepDefinition, type Steps } from '.
 interface WorkflowBehaviour<Input, Results, Result> extends Omit<OperationBehaviour<Input>, 'workflowOnly'> {
   /** The steps, in order: `(flow) => flow.step(…).step(…)`. */
   steps(flow: Steps<Input, Record<never, never>>): Steps<Input, Results>;
+  /** Tools that an earlier release used as undos. Keep them here until its workflows have ended. */
+  retired?: readonly { name: string }[];
   /** The workflow's result, once every step is done. */
   result(progress: Progress<Input, Results>): Awaitable<Result>;
 }
@@ -32,7 +34,7 @@ const planOf = (steps: StepDefinition[]): Flow => ({
 function checkedSteps(definition: { name: string; steps(flow: never): unknown; result: unknown }): StepDefinition[] {
   try {
     const { run, usesToken, workflowOnly, kind, ...options } = TOOL_OPTIONS.write as Record<string, unknown>;
-    refuseUnknownKeys(definition, { ...options, steps: true, result: true });
+    refuseUnknownKeys(definition, { ...options, steps: true, result: true, retired: true });
     if (typeof definition.result !== 'function') throw new Error('it needs a result function.');
     return declaredSteps(definition.steps);
   } catch (error) {
@@ -56,7 +58,7 @@ export function workflowTool<
     WorkflowBehaviour<z.output<Input>, Results, z.input<Output>>,
 ): Tool<Name, Sent<Input, Bound, Injected> & { repeatOf?: string }, z.output<Output>> {
   const steps = checkedSteps(definition);
-  const { steps: _, result, ...options } = definition;
+  const { steps: _, result, retired = [], ...options } = definition;
   // To the engine it is an external tool, for its lease, its review and its sweeps. The driver takes the place of `send`.
   const external = externalTool<Name, Input, Output, undefined, Bound, Injected>({
     timeoutSeconds: DEFAULT_TIMEOUT_SECONDS,
@@ -70,7 +72,10 @@ export function workflowTool<
   const driven: Partial<ExternalTool> = {
     entry: {
       ...tool.entry,
-      steps: used.map(({ entry: { name, requires, bindings } }) => ({ name, requires, bindings })),
+      steps: [
+        ...used.map(({ entry: { name, requires, bindings } }) => ({ name, requires, bindings })),
+        ...retired.map(({ name }) => ({ name, requires: { scopes: [], roles: [] }, bindings: [] })),
+      ],
     },
     driver: {
       plan: planOf(steps),

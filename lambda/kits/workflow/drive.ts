@@ -1,3 +1,4 @@
+import { isSendHeld } from '../../engine/checkpoint.ts';
 import { advance, to } from '../../engine/commit.ts';
 import type { ProblemFields } from '../../model/answer.ts';
 import { fencedOff, holdsLease, isFree, keepsKillingWorkers, lease, toReview, withEffect } from '../../model/effect.ts';
@@ -59,7 +60,7 @@ export async function underToday(
 
 /** A problem that says nothing final about the child. */
 function pauseFor({ code, stopId, operationId }: ProblemFields): Pause | undefined {
-  // A stop, or other work on the child's subject, is waited out however long it takes.
+  // A stop, a rate or other work on the child's subject is waited out however long it takes.
   if (stopId || (code === 'conflict' && operationId)) return { type: 'held' };
   return ['unavailable', 'unknown_outcome', 'upstream_failure', 'conflict'].includes(code)
     ? { type: 'fault' }
@@ -151,6 +152,9 @@ export async function drive(
     advance(invocation, stored, async (current) => (holdsLease(current, attemptId) ? to(await change()) : undefined));
 
   let move: Move | Pause = nextMove(operation.flow, halt);
+  // Like a later send, a workflow that is taken up again waits while a rule refuses its tool.
+  const resumed = known !== leased && move.type === 'step';
+  if (resumed && (await isSendHeld(invocation, workflow.tool, operation))) move = { type: 'held' };
   while (move.type === 'step' || move.type === 'undo' || move.type === 'turn_back') {
     if (move.type === 'turn_back') {
       // 1. That it has turned back is stored before anything is undone, or a later worker could go forward again.
@@ -200,7 +204,7 @@ export function leased({ runtime }: Invocation, { tool }: Workflow, operation: R
 export async function takeUp(invocation: Invocation, workflow: Workflow, record: Operation): Promise<void> {
   const { now, randomId } = invocation.runtime;
   const attemptId = randomId();
-  const { operation } = await advance(invocation, record, async (current) => {
+  const { operation, changed } = await advance(invocation, record, async (current) => {
     if (!isRunning(current) || !isFree(current, now())) return undefined;
     if (keepsKillingWorkers(current)) return to(toReview(current, 'Its workers keep dying.', now()));
     if (current.status === 'processing') return to(leased(invocation, workflow, current, attemptId));
@@ -210,7 +214,16 @@ export async function takeUp(invocation: Invocation, workflow: Workflow, record:
     if (move.type === 'review') return to(await concluded(invocation, workflow, read, move));
     return to(noted(leased(invocation, workflow, read, attemptId), { at: now(), event: 'resumed' }));
   });
+  const parked = changed && operation.status === 'needs_review';
   if (holdsLease(operation, attemptId)) await carryOn(invocation, workflow, operation as Running);
+  // Its steps can be read only now that the fence has moved.
+  else if (parked) {
+    await advance(invocation, operation, async (current) =>
+      isRunning(current) && current.status === 'needs_review' && current.flow.unrecorded
+        ? to(await refreshed(invocation, workflow, current))
+        : undefined,
+    );
+  }
 }
 
 /** Goes on under a lease that was taken over. */

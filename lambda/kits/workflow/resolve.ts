@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Advanced, advance, to } from '../../engine/commit.ts';
 import { operatorVerdict } from '../../engine/operator-verdict.ts';
 import type { Resolution } from '../../model/decision.ts';
 import { holdsLease } from '../../model/effect.ts';
-import { type FlowStep, isOpen, stands, withChild } from '../../model/flow.ts';
+import { type FlowStep, isOpen, stands, stepViews, withChild } from '../../model/flow.ts';
 import { noted, type Operation, settle } from '../../model/operation.ts';
 import { invalidFields } from '../../model/problem.ts';
 import { obstructed, wrongState } from '../../model/refusals.ts';
@@ -40,6 +41,11 @@ async function withWordOn(
   return informed(workflow, afresh, { step: { ...step, undo }, undo: false }, news);
 }
 
+/** It is still rolling back on an operator's word, or this is that word again. */
+const turnedBack = (operation: Operation, note: string) =>
+  operation.status === 'processing' ||
+  (isRunning(operation) && operation.history.findLast(({ event }) => event === 'resolved')?.note === note);
+
 export async function resolve(
   invocation: Invocation,
   workflow: Workflow,
@@ -54,6 +60,7 @@ export async function resolve(
   if (name !== undefined && !said)
     throw invalidFields('invalid_request', [{ path: 'step', message: 'It has no step of this name.' }]);
 
+  let unseen = false;
   const advanced = await advance(invocation, found, async (current) => {
     const step = current.flow?.steps.find((each) => each.name === name);
     const repeated = step
@@ -61,7 +68,7 @@ export async function resolve(
         ? step.undoneByHand
         : step.byHand
       : current.decision?.type === 'resolve' &&
-        (current.status === status || (status === 'failed' && isRunning(current)));
+        (current.status === status || (status === 'failed' && turnedBack(current, note)));
     if (repeated) return undefined;
     // One that only waits, as under a stop, can be turned back.
     const ending = current.status === 'processing' && !current.effect.attemptId && !step && status === 'failed';
@@ -69,6 +76,8 @@ export async function resolve(
       throw wrongState(current, `resolved as ${status}`);
 
     let read = await refreshed(invocation, workflow, current);
+    unseen = !step && !ending && !isDeepStrictEqual(stepViews(read.flow), stepViews(current.flow));
+    if (unseen) return to(read);
     const open = read.flow.steps.flatMap((each) => [each, each.undo ?? each]).find(isOpen);
     if (open)
       throw obstructed(
@@ -98,6 +107,7 @@ export async function resolve(
     const verdict = await operatorVerdict(invocation, workflow.tool, resolution);
     return to(settle(noted({ ...read, flow: { ...read.flow, steps } }, entry), verdict, now()));
   });
+  if (unseen) throw obstructed(advanced.operation, 'Its steps were not as they were shown.', 'Look at it again.');
   if (!holdsLease(advanced.operation, attemptId)) return advanced;
   return carryOn(invocation, workflow, advanced.operation as Running).then(
     (operation) => ({ operation, changed: true }),

@@ -138,3 +138,13 @@ test('a rate counts reads, replays and invalid calls, and never a lookup', async
   gate.advance(11 * MINUTE);
   expect((await keyed()).status).toBe(200);
 });
+
+test("a limit whose window is changed starts afresh, and keeps nothing of the old one's buckets", async () => {
+  const gate = await startRuled();
+  const within = (seconds) => ({ name: 'one', tools: ['make'], limit: { per: 'user', max: 1, seconds } });
+  await gate.setPolicy(within(2_592_000));
+  await gate.fresh('make');
+  await gate.setPolicy(within(60));
+  gate.advance(300_000);
+  expect((await gate.fresh('make', { order: 2 })).status).toBe('succeeded');
+});

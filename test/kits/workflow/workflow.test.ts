@@ -132,7 +132,7 @@ test('a deployment that changes the steps rolls back one in flight, with the und
   const outcome = await before.fresh('flow', { amount: 7 });
   await stop.lift();
   const [make, unmake, then] = toolsWith();
-  const changed = flowOf((list) => list.step('other', then, { args }));
+  const changed = flowOf((list) => list.step('other', then, { args }), { retired: [unmake] });
   const after = await startRuled([], [make, unmake, then, changed], { redeploys: before });
   await after.drain(1, MINUTE);
   expect(statuses(await after.lookUp(outcome))).toEqual(['undo succeeded', 'not_started']);
@@ -155,4 +155,62 @@ test.each([
 
 test("a step's tool must be deployed", async () => {
   await expect(startGate(projectOf(toolsWith().slice(1)))).rejects.toThrow('its steps use make');
+});
+
+test('waiting under a stop uses up no rate, and a rate on a step is waited out', async () => {
+  const rate = (name, tools, max) => ({ name, tools, limit: { counts: 'calls', per: 'user', max, seconds: 3_600 } });
+  const gate = await startRuled([rate('pace', undefined, 2), rate('slow', ['then'], 1)], toolsWith());
+  const stop = await gate.stop({ tool: 'then' });
+  const held = await gate.fresh('flow');
+  await gate.drain(3, MINUTE);
+  await stop.lift();
+  await gate.drain(1, MINUTE);
+  expect((await gate.lookUp(held)).status).toBe('succeeded');
+
+  const paced = await gate.fresh('flow', { order: 2 });
+  expect(statuses(paced)).toEqual(['succeeded', 'not_started']);
+  await gate.drain(1, 62 * MINUTE);
+  expect((await gate.lookUp(paced)).status).toBe('succeeded');
+});
+
+test('a rule that refuses a workflow holds one that has paused', async () => {
+  const gate = await startRuled([], toolsWith());
+  const stop = await gate.stop({ tool: 'make' });
+  const outcome = await gate.fresh('flow');
+  await gate.setPolicy({ name: 'no', tools: ['flow'], refuse: 'Never.' });
+  await stop.lift();
+  await gate.drain(2, MINUTE);
+  expect(statuses(await gate.lookUp(outcome))).toEqual(['not_started', 'not_started']);
+});
+
+test('the model is told of a step that the user must confirm', async () => {
+  const gate = await startRuled([{ name: 'sure', tools: ['then'], confirm: true }], toolsWith());
+  expect((await gate.fresh('flow')).message).toContain('The user must confirm the step second');
+});
+
+test('an operator who turned a workflow back can still vouch for it when its undo has failed', async () => {
+  const gate = await startRuled([], toolsWith({ undo: { run: no } }));
+  await gate.stop({ tool: 'then' });
+  const outcome = await gate.fresh('flow');
+  expect((await resolve(gate, outcome, { status: 'failed' })).status).toBe('needs_review');
+  expect(await resolve(gate, outcome, { status: 'failed' })).toMatchObject({ status: 'needs_review', replayed: true });
+  expect((await resolve(gate, outcome, { status: 'failed', note: 'Undone by hand.' })).status).toBe('failed');
+});
+
+test('a workflow whose last commit keeps failing reaches review with its steps as they are', async () => {
+  const gate = await startRuled([], toolsWith());
+  const settles = (_action, sent) => ['settledAt', 'unmake'].every((word) => JSON.stringify(sent).includes(word));
+  const body = { __type: 'com.amazonaws.dynamodb.v20120810#ValidationException', message: 'No.' };
+  gate.network.on(settles, () => ({ status: 400, body }), 1_000);
+  const outcome = await gate.fresh('flow');
+  await gate.drain(12);
+  const parked = await gate.lookUp(outcome);
+  expect([parked.status, ...statuses(parked)]).toEqual(['needs_review', 'succeeded', 'succeeded']);
+});
+
+test('a dry run applies no rule to an undo', async () => {
+  const gate = await startRuled([], toolsWith({ second: failing() }));
+  await gate.fresh('flow');
+  const rules = [{ name: 'never', tools: ['unmake'], refuse: 'No.' }];
+  expect((await gate.operator.post('/policy/test', { rules })).body).toMatchObject({ checked: 4, matches: [] });
 });
