@@ -4,6 +4,7 @@ import { measureCold } from './measures/cold.ts';
 import { measureCost } from './measures/cost.ts';
 import { measureDuplicates } from './measures/duplicates.ts';
 import { measureGrowth } from './measures/growth.ts';
+import { measureLongRun } from './measures/long-run.ts';
 import { measureMemory } from './measures/memory.ts';
 import { measureWarm } from './measures/warm.ts';
 import type { Contender, FunctionName } from './rig/bundles.ts';
@@ -11,9 +12,16 @@ import type { Rig } from './rig/rig.ts';
 import { fillStore } from './rig/store.ts';
 import { ratio, rounded, sum } from './statistics.ts';
 
-export const FULL = { warmRounds: 100, coldRounds: 61, growthRounds: 200, stored: 100_000, calls: 50_000 };
+export const FULL = {
+  warmRounds: 100,
+  subjects: 950,
+  coldRounds: 61,
+  growthRounds: 200,
+  stored: 100_000,
+  calls: 50_000,
+};
 /** Enough to see that the benchmark works, and too little for figures. */
-export const QUICK = { warmRounds: 10, coldRounds: 3, growthRounds: 10, stored: 1_000, calls: 500 };
+export const QUICK = { warmRounds: 10, subjects: 30, coldRounds: 3, growthRounds: 10, stored: 1_000, calls: 500 };
 
 export type Results = Awaited<ReturnType<typeof measure>>;
 
@@ -29,6 +37,7 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
   const cost = await measureCost(rig);
   progress('Timing warm calls');
   const { footprints, ...warm } = await measureWarm(rig, sizes.warmRounds);
+  const longRun = await measureLongRun(rig, sizes.subjects);
   progress('Timing cold starts');
   const cold = await measureCold(rig, sizes.coldRounds);
   progress('Injecting faults');
@@ -53,11 +62,16 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
     writeRequests: cost.oncegate.requests,
     replayRequests: cost.oncegateReplay.requests,
     runWriteRoundTrips: cost.oncegateInRun.roundTrips,
+    runWriteRequests: cost.oncegateInRun.requests,
+    runWriteDollars: cost.oncegateInRun.dollars,
+    runVsPeer: ratio(warm.network.oncegateInRun, warm.network.peer),
+    replayVsPeer: ratio(warm.replay.oncegate, warm.replay.peer),
     warmVsPeer: ratio(warm.network.oncegate, warm.network.peer),
     coldVsPeer: ratio(cold.oncegate, cold.peer),
     coldVsFloor: ratio(cold.oncegate, cold.floor),
     coldVsTunedPeer: ratio(cold.oncegate, cold.tunedPeer),
     coldVsTunedFloor: ratio(cold.oncegate, cold.tunedFloor),
+    coldWithAuthorizerVsPeer: ratio(cold.oncegateWithAuthorizer, cold.peer),
     duplicates: sum(faults.map(({ oncegate }) => oncegate)),
     peerDuplicates: sum(faults.map(({ peer }) => peer)),
   };
@@ -66,6 +80,7 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
     machine,
     sizes,
     warm,
+    longRun,
     cold,
     cost,
     faults,

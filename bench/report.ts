@@ -7,9 +7,15 @@ const TARGETS: Partial<Results['summary']> = {
   writeRequests: 1,
   replayRequests: 1,
   runWriteRoundTrips: 2,
+  runWriteRequests: 3,
+  runWriteDollars: 7.5,
+  runVsPeer: 0.75,
+  replayVsPeer: 1.1,
   warmVsPeer: 0.5,
   coldVsPeer: 0.95,
   coldVsFloor: 1.25,
+  coldVsTunedPeer: 1,
+  coldWithAuthorizerVsPeer: 1.3,
   duplicates: 0,
 };
 
@@ -48,6 +54,7 @@ function latencyTable({ warm: { network, slowTransactions, noDelay, replay }, co
       row('Warm, no delay', noDelay.oncegate, noDelay),
       row('Warm, 5 ms, a replay', replay.oncegate, replay),
       row('Warm, 5 ms, Oncegate in a run', network.oncegateInRun, network),
+      row('The same, and the peer with a budget and an audit', network.oncegateInRun, { peer: network.accountingPeer }),
       row('Warm, 5 ms, Oncegate with its authorizer', network.oncegateWithAuthorizer, network),
       row('Cold', cold.oncegate, cold),
       row('Cold, peer and floor tuned', cold.oncegate, { peer: cold.tunedPeer, floor: cold.tunedFloor }),
@@ -116,11 +123,12 @@ function growthTable({ growth: { stored, jobs } }: Results): string {
 
 /** The tables of docs/performance.md, in its order. */
 export function report(results: Results): string {
-  const { machine, faults, memory } = results;
+  const { machine, sizes, longRun, faults, memory } = results;
   return [
     `Node ${machine.node}, ${machine.cores} cores of ${machine.cpu}, load average ${machine.loadAtStart} at the start.`,
     summaryTable(results),
     latencyTable(results),
+    `After ${sizes.subjects} subjects, a write in a run takes ${ratio(longRun.long, longRun.fresh).toFixed(2)} times as long as a run's first.`,
     table(
       ['Extra tickets when', 'Oncegate', 'Peer'],
       faults.map(({ fault, oncegate, peer }) => [fault, oncegate, peer]),

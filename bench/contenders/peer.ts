@@ -6,7 +6,7 @@ import {
   makeIdempotent,
 } from '@aws-lambda-powertools/idempotency';
 import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb';
-import { DynamoDBClient, type DynamoDBClientConfig, PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, type DynamoDBClientConfig, PutItemCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
 import middy from '@middy/core';
 import type { APIGatewayProxyEvent, APIGatewayProxyResult } from 'aws-lambda';
@@ -45,12 +45,31 @@ export default function create(settings: DynamoDBClientConfig) {
     { config, persistenceStore: new DynamoDBPersistenceLayer({ tableName: 'idempotency', awsSdkV3Client: client }) },
   );
 
+  /** For a call that names a run: counts it against a budget, and stores an audit row, side by side. */
+  const account = (run: string) =>
+    Promise.all([
+      client.send(
+        new UpdateItemCommand({
+          TableName: 'idempotency',
+          Key: marshall({ id: `budget#${run}` }),
+          UpdateExpression: 'ADD calls :one',
+          ConditionExpression: 'attribute_not_exists(calls) OR calls < :most',
+          ExpressionAttributeValues: marshall({ ':one': 1, ':most': 50 }),
+        }),
+      ),
+      client.send(
+        new PutItemCommand({ TableName: 'idempotency', Item: marshall({ id: randomUUID(), run, at: Date.now() }) }),
+      ),
+    ]);
+
   return middy<APIGatewayProxyEvent, APIGatewayProxyResult>()
     .before(({ context }) => config.registerLambdaContext(context))
     .onError((request) => {
       request.response = { statusCode: statusOf(request.error), body: JSON.stringify({ error: request.error?.name }) };
     })
     .handler(async ({ body, headers, requestContext }) => {
+      const run = headers['oncegate-run'];
+      if (run) await account(run);
       const result = await createTicket({
         owner: ownerKey(JSON.parse(requestContext.authorizer?.scope)),
         key: headers['idempotency-key'],

@@ -30,6 +30,10 @@ const JOBS: Record<string, Job> = {
     share: 0.25,
     run: ({ status }) => status.call(httpEvent('GET', '/operations', { query: 'all=true', scope: OPERATOR })),
   },
+  'An audit filter that matches nothing': {
+    share: 0.1,
+    run: ({ status }) => status.call(httpEvent('GET', '/audit', { query: 'tool=none', scope: OPERATOR })),
+  },
   [`A sweep with ${DUE_PER_SWEEP} due`]: {
     share: 0.15,
     async run({ addDue, sweeper, read }) {

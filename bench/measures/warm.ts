@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { Instance } from '../rig/instance.ts';
-import { ticketEvent } from '../rig/requests.ts';
+import { newKey, ticketEvent } from '../rig/requests.ts';
 import { openRun, type Rig } from '../rig/rig.ts';
 import { delayed, direct, type Link } from '../rig/wire.ts';
 import { interleaved } from '../statistics.ts';
 
-const NETWORK_MS = 5;
+export const NETWORK_MS = 5;
 
 /** Milliseconds inside the handler, in instances that have already taken `rounds` calls. */
 export async function measureWarm({ database: { wire }, issuer, start }: Rig, rounds: number) {
@@ -17,8 +18,9 @@ export async function measureWarm({ database: { wire }, issuer, start }: Rig, ro
     start('oncegate'),
     start('control'),
     issuer.startAuthorizer(),
+    start('peer'),
   ]);
-  const [oncegate, peer, floor, inRun, behindAuthorizer, control, authorizer] = instances;
+  const [oncegate, peer, floor, inRun, behindAuthorizer, control, authorizer, accounting] = instances;
   const time = async (instance: Instance, event = ticketEvent()) => (await instance.call(event)).ms;
 
   function writes(link: Link) {
@@ -28,6 +30,7 @@ export async function measureWarm({ database: { wire }, issuer, start }: Rig, ro
       peer: () => time(peer),
       floor: () => time(floor),
       oncegateInRun: async () => time(inRun, ticketEvent(await openRun(control))),
+      accountingPeer: () => time(accounting, ticketEvent({ ...newKey(), 'oncegate-run': randomUUID() })),
       oncegateWithAuthorizer: () => issuer.wholePath(authorizer, behindAuthorizer),
     });
   }

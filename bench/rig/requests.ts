@@ -38,7 +38,7 @@ export function httpEvent(method: string, path: string, { headers, body, query, 
 export const newKey = () => ({ 'idempotency-key': randomUUID() });
 
 /** The job. Every contender gets this same event. */
-export const ticketEvent = (headers: Record<string, string> = newKey(), userId = USER) =>
-  httpEvent('POST', '/tools/create_ticket', { headers, body: TICKET, scope: { userId } });
+export const ticketEvent = (headers: Record<string, string> = newKey(), userId = USER, changes = {}) =>
+  httpEvent('POST', '/tools/create_ticket', { headers, body: { ...TICKET, ...changes }, scope: { userId } });
 
 export const prepareEvent = () => httpEvent('POST', '/tools/create_ticket/prepare', { body: TICKET });

@@ -31,7 +31,7 @@ export async function withRig<T>(work: (rig: Rig) => Promise<T>): Promise<T> {
 }
 
 /** Opens a run, and returns the headers of a call in it. */
-export async function openRun(control: Instance): Promise<Record<string, string>> {
-  const { body } = await control.call<{ runId: string }>(httpEvent('POST', '/runs', { body: {} }));
+export async function openRun(control: Instance, budget?: object): Promise<Record<string, string>> {
+  const { body } = await control.call<{ runId: string }>(httpEvent('POST', '/runs', { body: { budget } }));
   return { 'oncegate-run': body.runId, 'oncegate-step': '1' };
 }
