@@ -41,7 +41,7 @@ test('a sensitive field stays masked, and can be revealed', async () => {
   const gate = await reopen();
   const { operationId, arguments: shown } = await gate.lookUp('secret');
   expect(shown.order).not.toBe(4711);
-  expect((await gate.operator.post(`/operations/${operationId}/reveal`, {})).body.values).toMatchObject([
-    { value: 4711 },
-  ]);
+  expect((await gate.operator.post(`/operations/${operationId}/reveal`, {})).body.values).toEqual({
+    'arguments.order': 4711,
+  });
 });
