@@ -163,7 +163,8 @@ const MUTANTS = [
   {
     guard: 'the growth of needs under a new policy',
     file: 'lambda/engine/approve.ts',
-    remove: /, \.\.\.passed\.needs/,
+    remove: /passed\.needs/,
+    instead: '[]',
     finding: /G13: /,
   },
   {

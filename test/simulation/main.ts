@@ -1,4 +1,5 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { inJobs } from './jobs.ts';
 import { describeFailure, simulate } from './simulate.ts';
 
 function wholeNumber(text: string): number {
@@ -14,40 +15,51 @@ function pattern(text: string): RegExp {
   }
 }
 
-const { histories, seed, trace, until } = new Command('simulate')
+const { histories, seed, jobs, trace, until } = new Command('simulate')
   .description('Plays seeded histories of faults against the real handlers, and checks the guarantees after each.')
   .option('--histories <count>', 'how many to play', wholeNumber, 10_000)
   .option('--seed <number>', "the first history's seed; the others count up from it", wholeNumber, 1)
+  .addOption(
+    new Option('--jobs <count>', 'how many processes share them').argParser(wholeNumber).conflicts(['trace', 'until']),
+  )
   .option('--trace', 'print every event')
   .option('--until <pattern>', 'stop at the first violation that matches, such as G4', pattern)
   .parse()
   .opts();
 
-let played = 0;
 let interrupted = false;
 // Ctrl-C still gives the counts so far.
 process.once('SIGINT', () => {
   interrupted = true;
 });
 
-const { counts, failures } = await simulate({
-  histories,
-  seed,
-  stop: ({ violations }) => interrupted || violations.some((violation) => until?.test(violation)),
-  each(history) {
-    if (trace) console.log(history.trace.join('\n'));
-    if (history.violations.length > 0) console.log(describeFailure(history));
-    if (++played % 500 === 0) console.error(`${played} of ${histories}`);
-  },
-});
-
-const lines = { ...counts };
-for (const [name, count] of Object.entries(counts)) {
-  const [group] = name.match(/^(answers|faults|operations by intent)(?=:)/) ?? [];
-  if (group) lines[`${group}, in all`] = (lines[`${group}, in all`] ?? 0) + count;
+async function play() {
+  let played = 0;
+  const { counts, failures } = await simulate({
+    histories,
+    seed,
+    stop: ({ violations }) => interrupted || violations.some((violation) => until?.test(violation)),
+    each(history) {
+      if (trace) console.log(history.trace.join('\n'));
+      if (history.violations.length > 0) console.log(describeFailure(history));
+      if (++played % 500 === 0) console.error(`${played} of ${histories}`);
+    },
+  });
+  const { user, system } = process.cpuUsage();
+  return { counts, failures, played, seconds: Math.round((user + system) / 1e6) };
 }
-for (const name of Object.keys(lines).sort()) console.log(`${String(lines[name]).padStart(9)}  ${name}`);
-const { user, system } = process.cpuUsage();
-const seconds = Math.round((user + system) / 1e6);
-console.log(`${played} histories from seed ${seed}, in ${seconds} s of processor time: ${failures.length} failed.`);
-process.exitCode = failures.length > 0 ? 1 : 0;
+
+function print({ counts, failures, played, seconds }) {
+  const lines = { ...counts };
+  for (const [name, count] of Object.entries(counts)) {
+    const [group] = name.match(/^(answers|faults|operations by intent)(?=:)/) ?? [];
+    if (group) lines[`${group}, in all`] = (lines[`${group}, in all`] ?? 0) + count;
+  }
+  for (const name of Object.keys(lines).sort()) console.log(`${String(lines[name]).padStart(9)}  ${name}`);
+  console.log(`${played} histories from seed ${seed}, in ${seconds} s of processor time: ${failures.length} failed.`);
+  process.exitCode = failures.length > 0 ? 1 : 0;
+}
+
+const report = await (jobs ? inJobs(jobs, { histories, seed }) : play());
+if (process.send) process.send(report, () => process.disconnect());
+else print(report);

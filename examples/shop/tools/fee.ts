@@ -1,7 +1,7 @@
 import { externalTool } from 'oncegate';
 import * as z from 'zod';
 import { OrderId } from '../data/orders.ts';
-import { createCharge, createRefund, findRefund } from '../providers/stripe.ts';
+import { createCharge, createRefund, findRefund, listRefunds } from '../providers/stripe.ts';
 
 const FEE_CENTS = 500;
 const provider = { keyLifetimeSeconds: 24 * 60 * 60 };
@@ -28,4 +28,5 @@ export const refundFee = externalTool({
   provider,
   send: ({ paymentIntent }, context) => createRefund(context, paymentIntent, FEE_CENTS),
   lookup: ({ paymentIntent }, context) => findRefund(context, paymentIntent),
+  list: listRefunds,
 });
