@@ -6,7 +6,7 @@ import { synthesizeShop } from '../infra/shop/synth.ts';
 import { lint } from './cfn-lint.ts';
 
 test("cfn-lint finds nothing in the example's templates", { timeout: 600_000 }, async () => {
-  const assembly = await synthesizeShop(newFolder(), {});
+  const assembly = await synthesizeShop(newFolder(), { agentCore: true, notifyUrl: 'https://hooks.example/gate' });
   expect(assembly.lambda('execute_sql')).toBeUndefined();
   expect(await lint(assembly)).toEqual([]);
 });

@@ -72,8 +72,9 @@ function resultFields(document: Node, schema: Node): string[] {
   return [...paths];
 }
 
-function styleOf(name: string, place: string, { style, explode, content }: Node): Parameter {
-  const chosen = content ? 'json' : (style ?? (place === 'path' || place === 'header' ? 'simple' : 'form'));
+function styleOf(name: string, place: string, { style, explode, content, contentType }: Node): Parameter {
+  const asJson = content || (style === undefined && explode === undefined && isJson(contentType ?? ''));
+  const chosen = asJson ? 'json' : (style ?? (place === 'path' || place === 'header' ? 'simple' : 'form'));
   return { name, in: place, style: chosen, explode: explode ?? chosen === 'form' };
 }
 

@@ -42,6 +42,8 @@ export interface WriteOperationOptions extends Common, Behaviour {
   /** Another imported operation that tells what became of this one. It is sent exactly `args`, and its 404 proves nothing. */
   lookup?: {
     operation: string;
+    /** Your word that it changes nothing, if it is no GET or HEAD. */
+    kind?: 'read';
     args(args: Args, context: OperationContext): Args;
     /** What its body says. A success's `result` is cut down to `fields`. */
     answer(body: Args): ProviderAnswer<unknown>;
@@ -67,7 +69,7 @@ const WRITE: KnownKeys<WriteOperationOptions> = {
     workflowOnly: true,
   },
   idempotencyKey: { header: true, lifetimeSeconds: true },
-  lookup: { operation: true, args: true, answer: true },
+  lookup: { operation: true, kind: true, args: true, answer: true },
 };
 
 export function checkService(service: ServiceOptions): void {

@@ -57,7 +57,10 @@ function inQuery({ name, style, explode }: Parameter, value: unknown, taken: str
   if (style === 'json') return [`${encoded(name)}=${encoded(JSON.stringify(value))}`];
   if (style === 'deepObject') return deep(name, value);
   const list = parts(value, explode, encoded);
-  if (!explode) return [`${encoded(name)}=${list.join(DELIMITERS[style] ?? ',')}`];
+  const delimiter = explode ? undefined : DELIMITERS[style];
+  if (delimiter && list.some((each) => each.includes(delimiter)))
+    throw unfit(name, `cannot have "${decodeURIComponent(delimiter)}" in an item`);
+  if (!explode) return [`${encoded(name)}=${list.join(delimiter ?? ',')}`];
   if (!isObject(value)) return list.map((each) => `${encoded(name)}=${each}`);
   // Each of its fields becomes a parameter of its own, and must not pass for one that code fills in.
   const clash = Object.keys(value).find(

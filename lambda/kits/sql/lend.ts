@@ -1,3 +1,4 @@
+import { current, NotAwaited } from '../../tools/context.ts';
 import type { SqlResult } from './database.ts';
 import { faultKind } from './faults.ts';
 
@@ -27,6 +28,7 @@ const ADVICE = 'Await every query, and use for...of or Promise.all in place of f
 export function lend(execute: Query, warn: (message: string) => void) {
   const inFlight = new Set<Promise<void>>();
   const failures: { reply: Watched<unknown>; error: unknown }[] = [];
+  const call = current.getStore();
   let returned = false;
   let strays = 0;
 
@@ -68,6 +70,9 @@ export function lend(execute: Query, warn: (message: string) => void) {
     /** Throws if the code left a query behind, or never looked at one that failed. */
     checkAwaited(): void {
       if (strays > 0) throw new Error(`run returned with queries still in flight, so nothing was committed. ${ADVICE}`);
+      // The engine looks for these too, but only after the commit.
+      if (call && (call.reads > 0 || 'stray' in call))
+        throw new Error(new NotAwaited(call, undefined).message, { cause: call.stray });
       const missed = failures.find(({ reply }) => !reply.awaited);
       if (missed)
         throw new Error(`A query failed that run did not await, so nothing was committed. ${ADVICE}`, {

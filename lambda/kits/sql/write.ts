@@ -32,6 +32,9 @@ async function change(
   await query(`SAVEPOINT ${SAVEPOINT}`);
   try {
     const result = await loan.during(run);
+    // On MySQL a lock's timeout undoes only its own statement, so the rest could commit without it.
+    const swallowed = loan.passingFault();
+    if (swallowed) throw swallowed;
     loan.checkAwaited();
     await query(dialect.verify);
     // Forgotten code may have made its first query only now.

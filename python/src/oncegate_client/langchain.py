@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.tools import BaseTool, StructuredTool
 
 from ._adapter import for_model, paused
-from ._answer import Answer, Tool
+from ._answer import Answer, Json, Tool
 from ._async import AsyncRun
 from ._sync import Run
 
@@ -29,18 +29,28 @@ class _Passing(StructuredTool):
         return (tool_input,), {}
 
 
-def _tool(tool: Tool, **function: Any) -> BaseTool:
+def _schemas(listing: list[Json]) -> Json:
+    """By name, from the listing for Gemini. LangChain translates nothing, and that is the narrowest dialect."""
+    declared = (each for group in listing for each in group["functionDeclarations"])
+    return {each["name"]: each.get("parameters", {"type": "object", "properties": {}}) for each in declared}
+
+
+def _tool(tool: Tool, schemas: Json, **function: Any) -> BaseTool:
     # Given as JSON Schema, the arguments are not checked here: the server decodes, refuses and counts every call.
-    return _Passing(name=tool.name, description=tool.description, args_schema=tool.input_schema, **function)
+    return _Passing(name=tool.name, description=tool.description, args_schema=schemas[tool.name], **function)
 
 
 def oncegate_tools(run: Run, *, pause: bool = False, wait_seconds: float = 0) -> list[BaseTool]:
     """With `pause`, a call that waits for a person interrupts the graph. Resume with the same request id."""
 
     def made(tool: Tool) -> BaseTool:
-        return _tool(tool, func=lambda args: _told(tool, run.call(tool.name, args, wait_seconds=wait_seconds), pause))
+        def call(args: Any) -> str:
+            return _told(tool, run.call(tool.name, args, wait_seconds=wait_seconds), pause)
 
-    return [made(tool) for tool in run.tools()]
+        return _tool(tool, schemas, func=call)
+
+    schemas = _schemas(run.tools_for("gemini"))
+    return [made(tool) for tool in run.tools() if tool.name in schemas]
 
 
 async def async_oncegate_tools(run: AsyncRun, *, pause: bool = False, wait_seconds: float = 0) -> list[BaseTool]:
@@ -50,6 +60,7 @@ async def async_oncegate_tools(run: AsyncRun, *, pause: bool = False, wait_secon
         async def call(args: Any) -> str:
             return _told(tool, await run.call(tool.name, args, wait_seconds=wait_seconds), pause)
 
-        return _tool(tool, coroutine=call)
+        return _tool(tool, schemas, coroutine=call)
 
-    return [made(tool) for tool in await run.tools()]
+    schemas = _schemas(await run.tools_for("gemini"))
+    return [made(tool) for tool in await run.tools() if tool.name in schemas]

@@ -9,6 +9,17 @@ const SLIPS = {
     ['a deferred constraint', { cents: 1, account: 'none' }, undefined, 'credits_account_fkey'],
     ['a swallowed SQL error', CREDIT, ({ query }) => query('SELECT 1 / 0').catch(() => ({ creditId: 1 })), 'aborted'],
     ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'multiple commands'],
+    [
+      'a check that is not awaited',
+      CREDIT,
+      async ({ query }) => {
+        void query('SELECT 1').then(() => Promise.reject(new Error('Not yours.')));
+        await query('SELECT 2');
+        await new Promise(setImmediate);
+        return { creditId: 1 };
+      },
+      'Not yours.',
+    ],
   ],
   mysql: [
     ['a second statement', CREDIT, ({ query }) => query('SELECT 1; COMMIT'), 'SQL syntax'],
