@@ -23,6 +23,18 @@ type State = NonNullable<Preview['state']>;
 
 const STATELESS: State = { version: '' };
 
+/** Shorter values would be found everywhere. */
+const LEAST_QUOTED = 4;
+
+/** A preview's sensitive value may also stand in its summary, or in another of its parts. */
+function withoutQuotes(shown: Shown, hidden: Hidden[]): Shown {
+  const texts = hidden.map(({ value }) => String(value)).filter(({ length }) => length >= LEAST_QUOTED);
+  if (texts.length === 0) return shown;
+  return JSON.parse(JSON.stringify(shown), (_key, value) =>
+    typeof value === 'string' ? texts.reduce((left, text) => left.replaceAll(text, MASK), value) : value,
+  );
+}
+
 /** Runs the tool's preview as the requester. */
 export async function makePreview(
   invocation: ToolInvocation,
@@ -40,10 +52,8 @@ export async function makePreview(
   const hidden = (whole.values ?? [])
     .filter((each) => each.sensitive)
     .map(({ label, value }) => ({ path: ['preview', label], value }));
-  const shown = {
-    ...whole,
-    values: whole.values?.map((each) => (each.sensitive ? { label: each.label, value: MASK } : each)),
-  };
+  const values = whole.values?.map((each) => (each.sensitive ? { label: each.label, value: MASK } : each));
+  const shown = withoutQuotes({ ...whole, values }, hidden);
   return { shown: invocation.runtime.privacy?.scrubbed(shown) ?? shown, hidden, state };
 }
 

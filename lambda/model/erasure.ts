@@ -1,4 +1,5 @@
 import type { Flow } from './flow.ts';
+import { MASK } from './hidden.ts';
 import { isSettled, type Operation } from './operation.ts';
 import type { Run } from './run.ts';
 import type { Step } from './step.ts';
@@ -19,7 +20,9 @@ export function exportable(operation: Operation) {
     work?: unknown;
     effect?: unknown;
   };
-  return { ...shown, flow: flow && withoutValues(flow) };
+  // A state's version is the tool's own text, and is kept exact, so it can quote a sensitive value.
+  const approval = hidden?.length && shown.approval ? { ...shown.approval, stateVersion: MASK } : shown.approval;
+  return { ...shown, approval, flow: flow && withoutValues(flow) };
 }
 
 const ERASED = 'Its content has been erased.';

@@ -5,6 +5,8 @@ export const MASK = '[sensitive]';
 export interface Hidden {
   path: string[];
   value: unknown;
+  /** The field is not sensitive itself, but has such a value in it. */
+  quotes?: true;
 }
 
 /** A result with its sensitive values put back. */

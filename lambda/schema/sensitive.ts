@@ -15,7 +15,8 @@ export const sensitive = <Schema extends z.ZodType>(schema: Schema): Schema =>
 /** The path of each marked field. `*` is any item of a list, or any value of a map. */
 export function sensitivePaths(schema: JsonSchema | boolean | undefined): string[][] {
   if (typeof schema !== 'object') return [];
-  if (schema[MARK]) return [[]];
+  // A key has no place of its own to be masked in, so its whole map is.
+  if (schema[MARK] || sensitivePaths(schema.propertyNames as JsonSchema | undefined).length > 0) return [[]];
   const { properties = {}, patternProperties = {}, additionalProperties, items, prefixItems = [] } = schema;
   const under = (key: string, child: JsonSchema | boolean | undefined) =>
     sensitivePaths(child).map((path) => [key, ...path]);

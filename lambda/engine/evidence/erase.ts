@@ -1,3 +1,4 @@
+import { digestOf } from '../../model/digest.ts';
 import { erasedOperation, erasedRun, erasedStep, type Tombstone } from '../../model/erasure.ts';
 import { queueOf } from '../../model/operation.ts';
 import { isoTime } from '../../model/outcome.ts';
@@ -53,7 +54,8 @@ async function eraseOperation({ invocation }: Job, { pk, sk }: Item): Promise<bo
   // Read past its retention too, since TTL has yet to hand it to the archive.
   const item = await getItem(invocation, { pk, sk } as Item);
   const operation = item && OPERATION.decode(item);
-  if (!operation || operation.erased) return false;
+  // One that was erased before can have gained a reversal's reason, or a note.
+  if (!operation || (digestOf(erasedOperation(operation)) === digestOf(operation) && operation.erased)) return false;
   if (queueOf(operation)) throw unsettled(operation.id);
   const revision = invocation.runtime.randomId();
   const answer = await transact(

@@ -37,6 +37,8 @@ export async function verifyLines(lines: AsyncIterable<string>, publicKey: strin
 
   function check(text: string): string | false {
     const line = JSON.parse(text);
+    // Such as with a key twice, of which a reader would see the one that is not checked.
+    if (JSON.stringify(line) !== text.trim()) return 'it is not written as an export writes it';
     if (line.unsealed === true && only(line, 'unsealed', 'kind', 'record')) {
       counts.unsealed++;
       return (counts.entries > 0 || last !== undefined) && 'an unsealed record stands among the sealed ones';

@@ -50,6 +50,19 @@ function patternFor(text: string): string {
   return text.length < LENGTH.distinctive ? `(?<!\\w)${escaped}(?!\\w)` : escaped;
 }
 
+const CUT = '\u2026';
+
+/** A text that was cut to length can end in the first part of a value. */
+function withoutStump(text: string, known: Set<string>): string {
+  if (!text.endsWith(CUT)) return text;
+  const before = text.slice(0, -1);
+  for (let length = Math.min(before.length, LENGTH.clipped); length > LENGTH.least; length--) {
+    const stump = before.slice(-length);
+    if ([...known].some((each) => each.startsWith(stump))) return before.slice(0, -length) + MASK + CUT;
+  }
+  return text;
+}
+
 function createPrivacy(paths: string[][], key: string): Privacy {
   const known = new Set<string>();
   let pattern: RegExp | undefined;
@@ -65,7 +78,7 @@ function createPrivacy(paths: string[][], key: string): Privacy {
             'g',
           )
         : undefined;
-    if (typeof value === 'string') return pattern ? value.replace(pattern, MASK) : value;
+    if (typeof value === 'string') return pattern ? withoutStump(value.replace(pattern, MASK), known) : value;
     if (typeof value === 'number')
       return String(value).length >= LENGTH.distinctive && known.has(String(value)) ? MASK : value;
     if (!isNested(value)) return value;
@@ -77,12 +90,26 @@ function createPrivacy(paths: string[][], key: string): Privacy {
     );
   }
 
+  function know(found: Hidden[]): void {
+    for (const text of found.flatMap(({ value }) => textsIn(value)).flatMap(spellings)) known.add(text);
+    pattern = undefined;
+  }
+
   function learn(parts: object): Hidden[] {
     const found: Hidden[] = [];
     mask(parts, paths, found);
-    for (const text of found.flatMap(({ value }) => textsIn(value)).flatMap(spellings)) known.add(text);
-    pattern = undefined;
+    know(found);
     return found;
+  }
+
+  /** Masks the fields that quote a value, and adds each to `found` as it was. A map that has one as a key goes whole. */
+  function unquoted(value: unknown, path: string[], found: Hidden[]): unknown {
+    const keys = isNested(value) && !Array.isArray(value) && path.length > 1 ? Object.keys(value) : [];
+    if (isNested(value) && keys.every((key) => scrubbed(key) === key))
+      return mapped(value, (child, key) => unquoted(child, [...path, key], found));
+    const shown = isNested(value) ? MASK : value === MASK ? value : scrubbed(value);
+    if (shown !== value) found.push({ path, value, quotes: true });
+    return shown;
   }
 
   const masked: Privacy['masked'] = (part, value) => Object(mask({ [part]: value }, paths, []))[part];
@@ -91,12 +118,15 @@ function createPrivacy(paths: string[][], key: string): Privacy {
     const { arguments: given, history, hidden = [], reversal } = operation;
     const result = operation.status === 'succeeded' ? operation.result : undefined;
     const found = learn({ arguments: given, result });
+    // The record may have been masked by an earlier invocation. What only quotes a value is not one itself.
+    know(hidden.filter(({ quotes }) => !quotes));
     const text = <T>(value: T) => scrubbed(value) as T;
+    const quoting: Hidden[] = [];
+    const shown = <T>(part: 'arguments' | 'result', value: T) => unquoted(masked(part, value), [part], quoting) as T;
     return {
       ...operation,
-      arguments: masked('arguments', given),
-      // A result can quote an argument, in a field that is not marked.
-      ...(result !== undefined && { result: text(masked('result', result)) }),
+      arguments: shown('arguments', given),
+      ...(result !== undefined && { result: shown('result', result) }),
       ...('reason' in operation && { reason: text(operation.reason) }),
       reversal: reversal && { ...reversal, reason: text(reversal.reason) },
       // A success's detail is the start of its result, which can end in the middle of a value.
@@ -105,7 +135,7 @@ function createPrivacy(paths: string[][], key: string): Privacy {
         note: text(entry.note),
         detail: entry.event.endsWith('_succeeded') ? undefined : text(entry.detail),
       })),
-      hidden: [...new Map([...hidden, ...found].map((each) => [JSON.stringify(each.path), each])).values()],
+      hidden: [...new Map([...hidden, ...quoting, ...found].map((each) => [JSON.stringify(each.path), each])).values()],
     };
   }
 

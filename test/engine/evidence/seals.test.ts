@@ -10,7 +10,7 @@ import fixture from '../../storage/format-1.json' with { type: 'json' };
 import formatOne from '../../storage/format-1-project.ts';
 import { DAY, NEIGHBOUR, OPERATOR, startGate } from '../../support/gate.ts';
 import { faults } from '../../support/network.ts';
-import { projectOf, writer } from '../../support/tools.ts';
+import { projectOf, sender, writer } from '../../support/tools.ts';
 
 async function start(project = projectOf([writer(), writer({ name: 'ask', approval: {} })])) {
   const gate = await startGate({ ...project, rules: [], erasure: true, sealedAudit: {} });
@@ -174,4 +174,29 @@ describe('erasure', () => {
     expect(new Set(unsealed(after).map(({ record }) => record.erased))).toEqual(new Set([true]));
     expect((await after.verify(after.lines)).unsealed).toBeGreaterThanOrEqual(ids.length);
   });
+});
+
+test('a line with a key twice does not verify', async () => {
+  const gate = await startGate({ ...projectOf([writer()]), sealedAudit: {} });
+  await gate.customer.call('make', {}, { key: 'a' });
+  const { lines, publicKey } = await gate.exportAudit('3');
+  const forged = lines.replace('{"entry"', '{"content":{"forged":1},"entry"').trim().split('\n');
+  await expect(verifyLines(forged, publicKey)).rejects.toThrow('not written as an export writes it');
+});
+
+test('what a provider says of an erased operation goes with the next erasure', async () => {
+  const webhook = { verify: ({ body }) => JSON.parse(body), read: (event) => event };
+  const gate = await startGate({ ...projectOf([sender({ webhook })]), erasure: true });
+  const { operationId } = (await gate.customer.call('send', {}, { key: 'a' })).body;
+  const erase = async () => (await gate.operator.post('/users/7/erase', {})).body.erased.records;
+  expect([await erase(), await erase()]).toEqual([1, 0]);
+  const answer = { status: 'refused', final: true, reason: 'Jane has left.' };
+  await fetch(`${gate.url}/webhooks/send`, {
+    method: 'POST',
+    body: JSON.stringify({ tenantId: '3', operationId, answer }),
+  });
+  await gate.drain(6);
+  await gate.operator.post(`/operations/${operationId}/acknowledge`, { note: 'Rang Jane.' });
+  expect(await erase()).toBe(1);
+  expect(JSON.stringify(await gate.rows('oncegate'))).not.toContain('Jane');
 });

@@ -105,7 +105,7 @@ test('an approver reveals the values on purpose, and that is audited; the reques
     { userId: 'approver', operationId },
   ]);
   await gate.approver.post(`/operations/${operationId}/approve`, { digest: approval.digest });
-  expect((await reveal(gate.customer)).values).toEqual({ 'result.passport': PASSPORT });
+  expect((await reveal(gate.customer)).values).toEqual({ 'result.id': `for ${CARD}`, 'result.passport': PASSPORT });
   expect((await reveal(gate.as(NEIGHBOUR))).code).toBe('not_found');
 });
 
@@ -134,4 +134,64 @@ test('with all of it on, a keyed write is still one request', async () => {
     'look',
     'make',
   ]);
+});
+
+const flat = z.object({ card: sensitive(z.string()) });
+const renamed = z.object({ number: sensitive(z.string()) }).transform(({ number }) => ({ pan: number }));
+const repeating = () => ({ summary: `For ${CARD}`, values: [{ label: 'Card', value: CARD, sensitive: true }] });
+
+test.each([
+  ['another argument', writer({ input: flat.extend({ note: z.string() }) }), { card: CARD, note: `Use ${CARD}` }],
+  [
+    'a field that a transform renames',
+    writer({ input: z.object({ card: renamed }), approval: {} }),
+    { card: { number: CARD } },
+  ],
+  ["a map's key", writer({ input: z.object({ by: z.record(sensitive(z.string()), z.int()) }) }), { by: { [CARD]: 1 } }],
+  [
+    "a result's key",
+    writer({
+      input: flat,
+      output: z.object({ by: z.record(z.string(), z.int()) }),
+      run: () => ({ by: { [CARD]: 1 } }),
+    }),
+    { card: CARD },
+  ],
+  ["a preview's summary", writer({ approval: { preview: repeating } }), {}],
+  [
+    "a state's version",
+    writer({ input: flat, approval: { preview: () => ({ state: { version: CARD } }) } }),
+    { card: CARD },
+  ],
+  [
+    'a detail that is cut short',
+    sender({ input: flat, send: () => ({ status: 'unknown', detail: `${'x '.repeat(93)}${CARD} and more` }) }),
+    { card: CARD },
+  ],
+])('a value does not get out through %s', async (_where, tool, args) => {
+  const gate = await startGate({ ...projectOf([tool]), sealedAudit: {} });
+  const { body } = await gate.customer.call(tool.name, args, { key: 'a' });
+  const seen = await gate.operator.get(`/operations/${body.operationId}`);
+  expect(seen.status).toBe(200);
+  expect(JSON.stringify([body, seen.body, await gate.exportAudit('3')])).not.toContain(CARD.slice(0, 10));
+});
+
+test("a webhook's reason is masked, though the values were not sent in that invocation", async () => {
+  const webhook = { verify: ({ body }) => JSON.parse(body), read: (event) => event };
+  const gate = await startGate(projectOf([sender({ input: flat, webhook })]));
+  const { operationId } = (await gate.customer.call('send', { card: CARD }, { key: 'a' })).body;
+  const answer = { status: 'refused', final: true, reason: `${CARD} bounced` };
+  await fetch(`${gate.url}/webhooks/send`, {
+    method: 'POST',
+    body: JSON.stringify({ tenantId: '3', operationId, answer }),
+  });
+  expect((await gate.customer.get(`/operations/${operationId}`)).body.reversal.reason).toBe('[sensitive] bounced');
+});
+
+test("a result's field that only happens to hold a value is not lost", async () => {
+  const gate = await startGate(projectOf([writer({ input: flat, run: () => ({ id: 'order-737' }) })]));
+  const { operationId } = (await gate.customer.call('make', { card: '737' }, { key: 'a' })).body;
+  expect((await gate.customer.post(`/operations/${operationId}/reveal`, {})).body.values).toEqual({
+    'result.id': 'order-737',
+  });
 });
