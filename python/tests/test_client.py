@@ -45,6 +45,15 @@ def test_a_refund_is_waited_for_cancelled_and_looked_up(shop):
     assert client.look_up("op_missing").status == "unknown"
 
 
+def test_staff_decisions_reach_the_server(shop):
+    client = Client(shop.url, shop.token())
+    staff = Client(shop.url, shop.token("approve", "operate"))
+    asked = client.call("refund_order", {"orderId": 42, "amountCents": 100}, key="to deny")
+    assert staff.resolve(asked.operation_id, status="failed", note="Too early.").code == "conflict"
+    assert staff.acknowledge(asked.operation_id, note="Nothing to see.").code == "conflict"
+    assert staff.deny(asked.operation_id, reason="No.").status == "cancelled"
+
+
 def test_what_cannot_be_sent_is_refused_before_it_is(shop, wire):
     client = Client(shop.url, shop.token(), transport=wire)
     answers = [
