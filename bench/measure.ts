@@ -3,6 +3,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { measureCold } from './measures/cold.ts';
 import { measureCost } from './measures/cost.ts';
 import { measureDuplicates } from './measures/duplicates.ts';
+import { measureFeatures } from './measures/features.ts';
 import { measureGrowth } from './measures/growth.ts';
 import { measureLongRun } from './measures/long-run.ts';
 import { measureMemory } from './measures/memory.ts';
@@ -38,6 +39,8 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
   progress('Timing warm calls');
   const { footprints, ...warm } = await measureWarm(rig, sizes.warmRounds);
   const longRun = await measureLongRun(rig, sizes.subjects);
+  progress('Timing rules and workflows');
+  const features = await measureFeatures(sizes.warmRounds);
   progress('Timing cold starts');
   const cold = await measureCold(rig, sizes.coldRounds);
   progress('Injecting faults');
@@ -81,6 +84,7 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
     sizes,
     warm,
     longRun,
+    features,
     cold,
     cost,
     faults,

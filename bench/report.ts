@@ -63,6 +63,25 @@ function latencyTable({ warm: { network, slowTransactions, noDelay, replay }, co
   );
 }
 
+function featureTable({ features }: Results): string {
+  const row = (title: string, name: keyof typeof features.ms, beside: keyof typeof features.ms) => [
+    title,
+    features.requests[name] ?? '',
+    ms(features.ms[name]),
+    ratio(features.ms[name], features.ms[beside]).toFixed(2),
+  ];
+  return table(
+    ['Keyed, 5 ms a request', 'Requests', 'Milliseconds', 'Ratio'],
+    [
+      row('A write', 'plain', 'plain'),
+      row('With 20 rules', 'rules', 'plain'),
+      row('With a limit', 'limit', 'plain'),
+      row('Three writes', 'threeCalls', 'threeCalls'),
+      row('A workflow of the three', 'workflow', 'threeCalls'),
+    ],
+  );
+}
+
 function costTable({ cost }: Results): string {
   const calls = {
     'Oncegate, with a key': cost.oncegate,
@@ -129,6 +148,7 @@ export function report(results: Results): string {
     summaryTable(results),
     latencyTable(results),
     `After ${sizes.subjects} subjects, a write in a run takes ${ratio(longRun.long, longRun.fresh).toFixed(2)} times as long as a run's first.`,
+    featureTable(results),
     table(
       ['Extra tickets when', 'Oncegate', 'Peer'],
       faults.map(({ fault, oncegate, peer }) => [fault, oncegate, peer]),

@@ -27,6 +27,7 @@ export async function startDatabase(): Promise<Database> {
   });
   await ensureTable(client, OWN_TABLE, TABLE_LAYOUT);
   await ensureTable(client, 'tickets', tables.tickets);
+  await ensureTable(client, 'orders', tables.orders);
   await ensureTable(client, 'idempotency', { partitionKey: 'id' });
   const wire = await Wire.open(url);
   return {
