@@ -61,5 +61,10 @@ function print({ counts, failures, played, seconds }) {
 }
 
 const report = await (jobs ? inJobs(jobs, { histories, seed }) : play());
-if (process.send) process.send(report, () => process.disconnect());
-else print(report);
+// A function that a fault has killed leaves its deadline's timer behind, which would keep the process for half a minute.
+const exit = () => process.exit();
+if (process.send) process.send(report, exit);
+else {
+  print(report);
+  process.stdout.write('', exit);
+}

@@ -68,7 +68,7 @@ export function ResolveStep({ id, steps, decide }: { id: string; steps: StepView
         decide({ type: 'resolve', note, send });
       }}
     >
-      <fieldset class="stack">
+      <fieldset class="choices">
         <legend>What is true now?</legend>
         {choices.map(([choice = '', label]) => (
           <label key={choice} class="choice">
