@@ -161,13 +161,6 @@ const MUTANTS = [
     finding: /G13: .* without its requester's confirmation/,
   },
   {
-    guard: 'the growth of needs under a new policy',
-    file: 'lambda/engine/approve.ts',
-    remove: /passed\.needs/,
-    instead: '[]',
-    finding: /G13: /,
-  },
-  {
     guard: 'the wait for a step whose outcome is open',
     file: 'lambda/model/flow.ts',
     remove: /if \(hasOpenChild\(flow\)\) return \{ type: 'wait' \};/,

@@ -3,7 +3,7 @@ import { type Advanced, advance, to } from '../../engine/commit.ts';
 import { operatorVerdict } from '../../engine/operator-verdict.ts';
 import type { Resolution } from '../../model/decision.ts';
 import { holdsLease } from '../../model/effect.ts';
-import { type FlowStep, isOpen, stands, stepViews, withChild } from '../../model/flow.ts';
+import { type FlowStep, isOpen, nextMove, stands, stepViews, withChild } from '../../model/flow.ts';
 import { noted, type Operation, settle } from '../../model/operation.ts';
 import { invalidFields } from '../../model/problem.ts';
 import { obstructed, wrongState } from '../../model/refusals.ts';
@@ -69,7 +69,10 @@ export async function resolve(
         : step.byHand
       : current.decision?.type === 'resolve' &&
         (current.status === status || (status === 'failed' && turnedBack(current, note)));
-    if (repeated) return undefined;
+    // The same word carries on a workflow that is back in review only because its workers died.
+    const stalled =
+      step && current.status === 'needs_review' && current.flow && nextMove(current.flow).type !== 'review';
+    if (repeated && !stalled) return undefined;
     // One that only waits, as under a stop, can be turned back.
     const ending = current.status === 'processing' && !current.effect.attemptId && !step && status === 'failed';
     if (!isRunning(current) || !(current.status === 'needs_review' || ending))
@@ -92,8 +95,8 @@ export async function resolve(
       detail: step && `${name} ${status}`,
     };
     const fresh = read.flow.steps.find((each) => each.name === name);
-    if (fresh) read = await withWordOn(invocation, workflow, read, fresh, resolution);
-    else read = { ...read, decision: { type: 'resolve', by } };
+    if (!fresh) read = { ...read, decision: { type: 'resolve', by } };
+    else if (!repeated) read = await withWordOn(invocation, workflow, read, fresh, resolution);
     if (ending) read = { ...read, flow: { ...read.flow, back: read.flow.back ?? 'An operator ended it.' } };
     if (fresh || ending) return to(noted(leased(invocation, workflow, read, attemptId), entry));
 

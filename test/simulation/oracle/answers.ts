@@ -49,7 +49,10 @@ export function* checkAnswers({ exchanges, everything: operations, commits }) {
     const staff =
       scope.oauthScopes.some((each) => each !== 'oncegate:confirm') &&
       scope.tenantId === operation.exchange.scope.tenantId;
-    if (ownerOf(scope) !== operation.owner && !staff) yield `G2: ${ownerOf(scope)} was told of ${operation.id}`;
+    // A provider whose webhook timed out is told only the id that it sent.
+    const echoed = exchange.headers.signature === 'genuine' && !told && exchange.body.operationId === operation.id;
+    if (ownerOf(scope) !== operation.owner && !staff && !echoed)
+      yield `G2: ${ownerOf(scope)} was told of ${operation.id}`;
     if (isTerminal(told) && told !== operation.status) {
       yield `G6: ${operation.id} was reported as ${told}, and ended as ${operation.status}`;
     }
