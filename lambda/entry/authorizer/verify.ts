@@ -1,10 +1,9 @@
-import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { errors, jwtVerify } from 'jose';
 import type { Scope } from '../../model/scope.ts';
 import { BadToken, scopeFromClaims } from './claims.ts';
 import { checkIssuer, type IssuerConfig, parseJwksUrl } from './issuer.ts';
+import { issuerKeys } from './keys.ts';
 
-// Well inside the authorizer's own timeout, so that a hung issuer is logged as one.
-const JWKS_TIMEOUT_MS = 3000;
 // A fresh token's `nbf` can be just ahead of our clock. Expiry gets no such allowance.
 const CLOCK_SKEW_SECONDS = 30;
 
@@ -14,7 +13,7 @@ export type Verifier = (authorization: string | undefined) => Promise<{ scope: S
 /** Makes the verifier for one issuer. It caches the issuer's keys, so keep it between calls. */
 export function createVerifier(config: IssuerConfig, now: () => number): Verifier {
   checkIssuer(config);
-  const keys = issuerKeys(parseJwksUrl(config.jwksUrl));
+  const keys = issuerKeys(parseJwksUrl(config.jwksUrl), now);
 
   return async (authorization) => {
     const token = /^Bearer +(\S+)$/i.exec(authorization?.trim() ?? '')?.[1];
@@ -34,13 +33,4 @@ export function createVerifier(config: IssuerConfig, now: () => number): Verifie
     if (expiresAt * 1000 <= now()) throw new BadToken('expired, or has no expiry');
     return { scope: scopeFromClaims(config, payload), expiresAt };
   };
-}
-
-function issuerKeys(url: URL): JWTVerifyGetKey {
-  const remote = createRemoteJWKSet(url, { timeoutDuration: JWKS_TIMEOUT_MS });
-  return (header, token) =>
-    remote(header, token).catch((cause: unknown) => {
-      if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
-      throw new Error(`The issuer's keys could not be read from ${url.href}: ${cause}`, { cause });
-    });
 }

@@ -62,10 +62,35 @@ it('refuses a good signature in an algorithm that is not allowed', async () => {
   await expect(scopeOf(claims)).rejects.toThrow(UNAUTHORIZED);
 });
 
+it('learns of a new key within half a minute, and of a withdrawn one within ten', async () => {
+  let published = [];
+  let reads = 0;
+  const { scopeOf, clock } = await authorizerFor(config, (response) => {
+    reads++;
+    response.end(JSON.stringify({ keys: published }));
+  });
+  const after = (seconds) => {
+    clock.seconds += seconds;
+    return scopeOf({ ...claims, exp: NOW + 3600 });
+  };
+
+  await expect(after(0)).rejects.toThrow(UNAUTHORIZED);
+  published = jwks.keys;
+  await expect(after(29)).rejects.toThrow(UNAUTHORIZED);
+  expect(reads).toBe(1);
+  expect(await after(1)).toMatchObject({ userId: '7' });
+  published = [];
+  expect(await after(599)).toMatchObject({ userId: '7' });
+  await expect(after(1)).rejects.toThrow(UNAUTHORIZED);
+  expect(reads).toBe(3);
+});
+
 it.each([
   ['answers 503', (response) => response.writeHead(503).end()],
   ['answers with a web page', (response) => response.end('<html>')],
   ['answers with other JSON', (response) => response.end('{}')],
+  ['redirects', (response) => response.writeHead(302, { location: '/keys' }).end()],
+  ['is cut off in its body', (response) => response.write('{"keys":[', () => response.destroy())],
   ['drops the connection', (response) => response.destroy()],
 ])('does not blame the token when the JWKS %s, and recovers', async (_, outage) => {
   let respond = outage;

@@ -20,16 +20,17 @@ export async function authorizerFor(config, respond = (response) => response.end
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
 
+  const clock = { seconds: NOW };
   const logged = [];
   const record = (level) => (message, fields) => logged.push({ level, message, ...fields });
   const handler = createAuthorizer({
     issuer: JSON.parse(JSON.stringify({ ...config, jwksUrl: `http://127.0.0.1:${server.address().port}/keys` })),
-    now: () => NOW * 1000,
+    now: () => clock.seconds * 1000,
     log: { warn: record('warn'), error: record('error') },
   });
   const header = (authorizationToken) =>
     handler({ type: 'TOKEN', authorizationToken, methodArn: `${STAGE}/POST/tools/find_order` });
   const scopeOfToken = async (token) => JSON.parse((await header(`Bearer ${token}`)).context.scope);
   const scopeOf = async (claims) => scopeOfToken(await sign({ iss: config.issuer, ...claims }));
-  return { header, scopeOfToken, scopeOf, logged };
+  return { header, scopeOfToken, scopeOf, logged, clock };
 }

@@ -1,15 +1,24 @@
+import http from 'node:http';
+import https from 'node:https';
+import { syncBuiltinESMExports } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
 // Stands in for Lambda's Node runtime: it loads one bundle from its file, and takes events from the parent process.
 const { bundle, handler: name, timeout, hosts } = JSON.parse(process.argv[2]);
 
 // The template's URLs stay as they are. Each known host is served on loopback, and no other can be reached.
-const realFetch = fetch;
-globalThis.fetch = async (target, init) => {
+function standIn(target) {
   const { host, pathname, search } = new URL(target);
   if (!hosts[host]) throw new Error(`Nothing stands in for ${host}.`);
-  return realFetch(hosts[host] + pathname + search, init);
+  return hosts[host] + pathname + search;
+}
+const realFetch = fetch;
+globalThis.fetch = async (target, init) => realFetch(standIn(target), init);
+https.get = (target, ...rest) => http.get(standIn(target), ...rest);
+https.request = () => {
+  throw new Error('Nothing stands in for this request.');
 };
+syncBuiltinESMExports();
 
 const realNow = Date.now;
 const loading = import(pathToFileURL(bundle).href);
