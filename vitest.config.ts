@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import tsconfig from './tsconfig.json' with { type: 'json' };
@@ -13,7 +14,9 @@ export default defineConfig({
     // Suites under test/extended need more than Node, and have their own commands: see CONTRIBUTING.md.
     include: process.env.EXTENDED ? ['test/extended/**/*.test.ts'] : ['{test,examples}/**/*.test.ts'],
     exclude: process.env.EXTENDED ? [] : ['test/extended/**'],
-    testTimeout: 60_000,
+    // Vitest would leave a core idle, which on two is half the machine.
+    maxWorkers: availableParallelism(),
+    testTimeout: 120_000,
     hookTimeout: 180_000,
     env: {
       AWS_ACCESS_KEY_ID: 'local',

@@ -87,6 +87,7 @@ function costTable({ cost }: Results): string {
     'Oncegate, with a key': cost.oncegate,
     'Oncegate, its replay': cost.oncegateReplay,
     'Oncegate, in a run': cost.oncegateInRun,
+    'The same, on a new instance': cost.oncegateInRunCold,
     Peer: cost.peer,
     'Peer, its replay': cost.peerReplay,
     Floor: cost.floor,

@@ -18,6 +18,7 @@ type Prefix =
   | 'change'
   | 'limit'
   | 'session'
+  | 'layout'
   | 'erased';
 
 /** The items on which each action is allowed. IAM checks each action of a transaction by itself. */
@@ -30,7 +31,7 @@ export interface TableAccess
 
 /** What each function may do in Oncegate's own table. None can scan it, or delete from it. */
 const TABLE_ACCESS = {
-  status: { GetItem: ['op', 'run'], indexes: ['byUser', 'byTenant', 'open'] },
+  status: { GetItem: ['op', 'run', 'layout'], indexes: ['byUser', 'byTenant', 'open'] },
   control: {
     GetItem: ['op', 'run'],
     Query: ['step', 'wait'],
@@ -39,11 +40,12 @@ const TABLE_ACCESS = {
   },
   // It charges a made-up tool's name to the run itself, and passes every other call on.
   mcp: { GetItem: ['run'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
-  sweeper: { GetItem: ['op'], PutItem: ['op', 'chain', 'wait'], indexes: ['due', 'open'] },
+  sweeper: { GetItem: ['op', 'layout'], PutItem: ['op', 'chain', 'wait', 'layout'], indexes: ['due', 'open'] },
   // A read is charged to its run, and leaves a step. Any tool may share its run's session with an upstream server.
   readTool: { Query: ['wait'], PutItem: ['step'], UpdateItem: ['run', 'session'] },
   operationTool: {
     GetItem: ['op', 'chain', 'subject'],
+    // Release 0.1 queries chains, and runs under this role for a moment during an upgrade.
     Query: ['chain', 'wait'],
     PutItem: ['op', 'chain', 'subject', 'step', 'wait'],
     UpdateItem: ['run', 'session'],
@@ -51,13 +53,13 @@ const TABLE_ACCESS = {
   // A child's commit checks its workflow's record.
   workflow: { ConditionCheckItem: ['op'] },
   eraser: {
-    GetItem: ['op', 'erased'],
+    GetItem: ['op', 'erased', 'layout'],
     PutItem: ['op', 'erased', 'change'],
     UpdateItem: ['run', 'step'],
     indexes: ['byTenant', 'open'],
   },
   archiver: { GetItem: ['erased'] },
-  reconciling: { indexes: ['byTenant'] },
+  reconciling: { GetItem: ['layout'], indexes: ['byTenant'] },
 } satisfies Record<string, TableAccess>;
 
 const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], UpdateItem: ['limit'] };
@@ -66,7 +68,7 @@ const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], Update
 const RULE_ACCESS: Partial<Record<Role, TableAccess>> = {
   control: {
     ...COUNTING,
-    GetItem: ['rules', 'policy'],
+    GetItem: ['rules', 'policy', 'layout'],
     Query: ['policy'],
     PutItem: ['rules', 'policy'],
     indexes: ['byTenant'],

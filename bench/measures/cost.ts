@@ -13,8 +13,9 @@ export async function measureCost({ database: { client, wire }, start }: Rig) {
   const itemAt: ItemAt = async (TableName, Key) =>
     (await client.send(new GetItemCommand({ TableName, Key }))).Item ?? {};
 
-  async function observe(name: Contender, event: unknown) {
+  async function observe(name: Contender, event: unknown, before: unknown[] = []) {
     const instance = await start(name);
+    for (const earlier of before) await instance.call(earlier);
     const exchanges = await wire.watch(() => instance.call(event));
     instance.kill();
     const units = await unitsOf(exchanges, itemAt);
@@ -23,13 +24,15 @@ export async function measureCost({ database: { client, wire }, start }: Rig) {
 
   wire.link = delayed(OVERLAP_MS);
   const control = await start('control');
-  const run = await openRun(control);
+  const inRun = async () => ticketEvent(await openRun(control));
+  const [first, second, third, fourth] = [await inRun(), await inRun(), await inRun(), await inRun()];
   control.kill();
   const keyed = ticketEvent();
   return {
     oncegate: await observe('oncegate', keyed),
     oncegateReplay: await observe('oncegate', keyed),
-    oncegateInRun: await observe('oncegate', ticketEvent(run)),
+    oncegateInRun: await observe('oncegate', third, [first, second]),
+    oncegateInRunCold: await observe('oncegate', fourth),
     peer: await observe('peer', keyed),
     peerReplay: await observe('peer', keyed),
     floor: await observe('floor', keyed),

@@ -32,7 +32,7 @@ export async function accounted(
   work: (account: Account) => Promise<Outcome>,
 ): Promise<Answer> {
   const audit = new Audit(invocation, tool, call);
-  const share = new BudgetShare();
+  const share = new BudgetShare(invocation, tool.name);
   const asTold = (answer: Answer) => withDropped(answer, audit.decoded?.dropped ?? []);
 
   const account: Account = {
@@ -47,6 +47,7 @@ export async function accounted(
     },
     async during(outcome, commit) {
       const expected = asTold(answerToCall(outcome));
+      share.learn(expected);
       const charging = share.chargeOutput(invocation, expected);
       return audit.carriedBy(invocation, expected, commit).finally(() => charging);
     },

@@ -28,7 +28,7 @@ function answer(invocation: Invocation, tool: AnyTool, asked: Call): Promise<Ans
   const { scope, round, token } = asked;
   return accounted(invocation, tool, asked, async (account) => {
     const { sent, intent } = await chargedIfInvalid(account, () => understand(tool, asked, account));
-    const ahead = tool.kind === 'read' || asked.prepare ? {} : lookAhead(invocation, scope, tool.name, intent);
+    const ahead = tool.kind === 'read' || asked.prepare ? undefined : lookAhead(invocation, scope, intent);
     const rules = invocation.runtime.rules?.refresh(invocation, scope.tenantId);
     const [known, run] = await Promise.all([ahead, account.admit(), rules]);
 

@@ -116,7 +116,6 @@ export interface Pass {
   record: Recorded | undefined;
   /** A condition that failed in the last pass, and that the tool said means no. */
   rejection?: string;
-  /** What was read before the passes began is still fresh. */
   first?: true;
 }
 

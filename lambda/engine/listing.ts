@@ -77,10 +77,10 @@ function matches(query: Query, { kind, value }: Entry): boolean {
 }
 
 /** The smallest index that holds every match. */
-function timelineFor(tenantId: string, { kind, user, status }: Query): Timeline {
+async function timelineFor(invocation: Invocation, tenantId: string, { kind, user, status }: Query): Promise<Timeline> {
   const open = OPEN.find((each) => each === status);
   if (kind === 'operation' && user !== undefined) return userTimeline({ tenantId, userId: user });
-  return kind === 'operation' && open ? openTimeline(tenantId, open) : tenantTimeline(tenantId);
+  return kind === 'operation' && open ? openTimeline(invocation, tenantId, open) : tenantTimeline(invocation, tenantId);
 }
 
 async function list(
@@ -100,7 +100,7 @@ async function list(
     query.from = Math.max(query.from ?? 0, run.createdAt - lead - CLOCK_SKEW_MS);
     query.to = Math.min(query.to ?? Number.POSITIVE_INFINITY, run.expiresAt + CLOCK_SKEW_MS);
   }
-  const { entries, position } = await readTimeline(invocation, timelineFor(scope.tenantId, query), {
+  const { entries, position } = await readTimeline(invocation, await timelineFor(invocation, scope.tenantId, query), {
     ...page,
     from: query.from,
     to: query.to,

@@ -4,7 +4,7 @@ import { idForRequest, isOperationId, windowEpoch } from '../model/ids.ts';
 import type { Recorded } from '../model/operation.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import { getRunChain, getRunChains, getSubject, getWindowChain } from '../storage/chains.ts';
+import { getRunChain, getSubject, getWindowChain } from '../storage/chains.ts';
 import { retentionMs } from '../storage/layout.ts';
 import { findRecord, getRecord } from '../storage/operations.ts';
 import type { Arguments } from '../tools/arguments.ts';
@@ -13,17 +13,11 @@ import type { OperationTool } from '../tools/tool.ts';
 
 // Where a call stands among the operations on record. Everything here only reads.
 
-/** What is on record for an intent. It needs nothing from the run, so it is read while the budget is being charged. */
-export interface Known {
-  record?: Recorded;
-  runChains?: Chain[];
-}
-
-export async function lookAhead(invocation: Invocation, scope: Scope, tool: string, intent: Intent): Promise<Known> {
-  if (intent.via === 'run') return { runChains: await getRunChains(invocation, scope, tool, intent.runId) };
-  if (intent.via !== 'prepared' || !isOperationId(intent.id)) return {};
+/** A prepared operation's record. It needs nothing from the run, so it is read while the budget is being charged. */
+export async function lookAhead(invocation: Invocation, scope: Scope, intent: Intent): Promise<Recorded | undefined> {
+  if (intent.via !== 'prepared' || !isOperationId(intent.id)) return undefined;
   const record = await getRecord(invocation, scope.tenantId, intent.id);
-  return record?.scope.userId === scope.userId ? { record } : {};
+  return record?.scope.userId === scope.userId ? record : undefined;
 }
 
 /** A call whose arguments have been completed. */
@@ -46,8 +40,17 @@ export interface Place {
 
 const DAY_MS = 86_400_000;
 
-/** `runChains` saves a read, where they are known already. */
-export async function locate(call: Placing, subject: string, runChains?: Chain[]): Promise<Place> {
+/**
+ * Most calls in a run are its first on their subject, so a local write may begin without reading the chain. Its commit
+ * is conditional on there being none. An external tool has its guard to read in any case.
+ */
+export function presumeFirst({ tool, origin: { scope }, args, intent }: Placing, subject: string): Place | undefined {
+  if (intent.via !== 'run' || tool.kind !== 'write' || args.repeatOf !== undefined) return undefined;
+  const { runId } = intent;
+  return { id: idForRequest(scope, tool.name, runId, args), own: emptyChain(subject, runId, runId) };
+}
+
+export async function locate(call: Placing, subject: string): Promise<Place> {
   const { invocation, tool, args, intent } = call;
   const { runtime } = invocation;
   const { scope } = call.origin;
@@ -62,14 +65,11 @@ export async function locate(call: Placing, subject: string, runChains?: Chain[]
     const record = former === subject ? undefined : await inWindow(call, former);
     return { id: idForRequest(scope, tool.name, own.epoch, args), own, record };
   }
-  const guard = tool.kind === 'external' ? await window() : undefined;
-  if (intent.via !== 'run') return { id: intent.id, guard };
+  const guarding = tool.kind === 'external' ? window() : undefined;
+  if (intent.via !== 'run') return { id: intent.id, guard: await guarding };
   const { runId } = intent;
-  const stored = runChains
-    ? runChains.find((chain) => chain.subject === subject)
-    : await getRunChain(invocation, scope, tool.name, runId, subject);
-  const own = stored ?? emptyChain(subject, runId, runId);
-  return { id: idForRequest(scope, tool.name, runId, args), own, guard };
+  const [stored, guard] = await Promise.all([getRunChain(invocation, scope, tool.name, runId, subject), guarding]);
+  return { id: idForRequest(scope, tool.name, runId, args), own: stored ?? emptyChain(subject, runId, runId), guard };
 }
 
 /** This very request's record, found without running any of the tool's code or trusting today's schema. */

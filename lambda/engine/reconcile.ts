@@ -22,9 +22,10 @@ const tookEffect = ({ status, reversal }: Operation) => status === 'succeeded' &
 
 async function operationsIn(invocation: Invocation, tool: string, { tenantId, from, to }: ReconcileOrder) {
   const operations = new Map<string, Operation>();
+  const timeline = await tenantTimeline(invocation, tenantId);
   let after: string | undefined;
   do {
-    const page = await readTimeline(invocation, tenantTimeline(tenantId), {
+    const page = await readTimeline(invocation, timeline, {
       ...{ from, to, after, limit: 500 },
       keep: ({ kind, value }) => kind === 'operation' && value.tool === tool,
     });

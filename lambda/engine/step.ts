@@ -53,7 +53,6 @@ export async function runStep(given: Invocation, tool: AnyTool, order: StepOrder
     const { operation } = await write({
       ...{ invocation, tool, origin, args },
       intent: { via: 'key', id: idForChild(parent.id, parent.step, Boolean(parent.undoes)) },
-      known: {},
       account: UNACCOUNTED,
       child: { parent, stillAsked: checkParent(invocation, scope.tenantId, parent.id, fence) },
     });

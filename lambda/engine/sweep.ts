@@ -11,9 +11,11 @@ import {
 } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { invokerOf } from '../runtime/invoker.ts';
-import { backlog, dueOperations, openOperations } from '../storage/backlog.ts';
+import { dueOperations, openOperations } from '../storage/backlog.ts';
 import { skipUnreadable } from '../storage/codec.ts';
+import { shardedPartitions } from '../storage/layout.ts';
 import { getRecord } from '../storage/operations.ts';
+import { inPartitions } from '../storage/shards.ts';
 import { advance, to } from './commit.ts';
 
 /** With the growing wait between them, about a quarter of an hour in which no worker has taken the operation. */
@@ -63,7 +65,7 @@ async function sweepOne(
 }
 
 /** Expires what waited too long and hands out what is due, until done or out of time. Returns the number of failures. */
-export async function sweep(invocation: Invocation, catalog: readonly CatalogEntry[]): Promise<number> {
+export async function sweep(invocation: Invocation, catalog: readonly CatalogEntry[], shards: number): Promise<number> {
   const { runtime } = invocation;
   const now = runtime.now();
   let failures = 0;
@@ -72,27 +74,31 @@ export async function sweep(invocation: Invocation, catalog: readonly CatalogEnt
     runtime.log.error('The sweeper skipped something', { ...fields, error });
   };
   const sweepPartition = async (partition: string) => {
+    if (invocation.timeLeft() < GAUGE_MS) return;
     for await (const due of dueOperations(invocation, partition, now)) {
       if (invocation.timeLeft() < GAUGE_MS) return;
       await sweepOne(invocation, catalog, due).catch(report(due));
     }
   };
-  await Promise.all(backlog('due').map((partition) => sweepPartition(partition).catch(report({ partition }))));
+  const partitions = shardedPartitions(shards, 'due');
+  // A backlog too long for one sweep must not always leave out the same partitions.
+  partitions.push(...partitions.splice(0, Math.floor(now / 1_000) % partitions.length));
+  await inPartitions(partitions, (partition) => sweepPartition(partition).catch(report({ partition })));
   return failures;
 }
 
 /** How much work is unresolved, across tenants. */
-export async function gauges(invocation: Invocation, catalog: readonly CatalogEntry[]) {
+export async function gauges(invocation: Invocation, catalog: readonly CatalogEntry[], shards: number) {
   const now = invocation.runtime.now();
   async function count(queue: Queue): Promise<number> {
     let found = 0;
-    const counting = backlog(queue).map(async (partition) => {
+    await inPartitions(shardedPartitions(shards, queue), async (partition) => {
       for await (const _ of openOperations(invocation, partition)) found++;
     });
-    return Promise.all(counting).then(() => found);
+    return found;
   }
   let oldest = now;
-  const ageing = backlog('processing').map(async (partition) => {
+  const ageing = inPartitions(shardedPartitions(shards, 'processing'), async (partition) => {
     for await (const operation of openOperations(invocation, partition)) {
       // A workflow is as late as its steps, which count for themselves.
       if (!isStarted(operation) || operation.flow) continue;
@@ -102,7 +108,7 @@ export async function gauges(invocation: Invocation, catalog: readonly CatalogEn
     }
   });
   const reversing = catalog.some(({ webhook }) => webhook);
-  const [inReview, reversed] = await Promise.all([count('needs_review'), reversing ? count('reversed') : 0, ...ageing]);
+  const [inReview, reversed] = await Promise.all([count('needs_review'), reversing ? count('reversed') : 0, ageing]);
   return {
     OperationsInReview: inReview,
     OldestProcessingAge: Math.round((now - oldest) / 1000),

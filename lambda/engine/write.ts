@@ -13,7 +13,7 @@ import { passCheckpoint } from './checkpoint.ts';
 import { type Advanced, advance, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
 import { draftOperation, forExecutor } from './draft.ts';
-import { findEarlier, type Known, locate, type Place, type Placing } from './place.ts';
+import { findEarlier, locate, type Place, type Placing, presumeFirst } from './place.ts';
 import { start } from './start.ts';
 
 // The write protocol.
@@ -22,7 +22,8 @@ import { start } from './start.ts';
 // then decides, in the same transaction as the business writes: it commits, or it returns the first call's record.
 
 export interface WriteCall extends Placing {
-  known: Known;
+  /** The record of the prepared operation that the call names. */
+  known?: Recorded;
   account: Pick<Account, 'during'>;
   /** For a workflow's child: its link, and the condition that the workflow still asks for it. */
   child?: { parent: Parent; stillAsked: TransactWriteItem };
@@ -32,9 +33,9 @@ export interface WriteCall extends Placing {
 export async function write(call: WriteCall): Promise<Advanced> {
   const { invocation, tool, intent, known, child } = call;
   const { pages } = invocation.runtime;
-  if (intent.via === 'prepared' && !known.record) throw notFound();
+  if (intent.via === 'prepared' && !known) throw notFound();
 
-  const { operation, changed } = await inPasses(invocation, known.record, async ({ record, rejection, first }) => {
+  const { operation, changed } = await inPasses(invocation, known, async ({ record, rejection, first }) => {
     // 1. A call that is on record is a replay, unless it was only prepared.
     const stored = record && (await standing(call, record));
     if (stored && stored.status !== 'prepared') return { type: 'unchanged', operation: stored };
@@ -44,7 +45,8 @@ export async function write(call: WriteCall): Promise<Advanced> {
       stored ? forExecutor(call, (await refit(tool, stored)).operation) : draftOperation(call, intent.via);
     const draft = await drafting().catch((error) => replayOrThrow(error, findEarlier(call)));
     if ('record' in draft) return draft;
-    const place = await locate(call, draft.subject, first ? known.runChains : undefined);
+    const presumed = first && presumeFirst(call, draft.subject);
+    const place = presumed ?? (await locate(call, draft.subject));
 
     try {
       // 3. The chains tell a retry from a new wish. A reworded retry stops here.
@@ -71,6 +73,8 @@ export async function write(call: WriteCall): Promise<Advanced> {
         }),
       );
     } catch (error) {
+      // An earlier operation on the subject is the truer answer, whatever stops this call today.
+      if (presumed && (await locate(call, draft.subject)).own?.latest) return { type: 'stale' };
       return replayOrThrow(error, findRecord(invocation, draft.scope.tenantId, place.id));
     }
   });

@@ -85,6 +85,9 @@ export function resolved(operation: Operation, by: string, resolution: Resolutio
     throw obstructed(
       operation,
       `The provider has confirmed that it ${known.status}, so it cannot be resolved as ${status}.`,
+      known.status === 'succeeded'
+        ? 'Resolve it as succeeded. If the provider has since reversed it, that is applied next.'
+        : undefined,
     );
   }
   const event = skipClosingWrites ? 'resolved_without_closing' : 'resolved';

@@ -85,6 +85,8 @@ export const erasedStep = ({ foreign, ...step }: Step): Step => ({ ...step, args
 export interface Tombstone {
   at: number;
   by: string;
+  /** The table's shards when it began, by which its places are numbered. */
+  shards: number;
   /** Where the work stands, until it is done. */
   progress?: { place: number; after?: string };
   erased: { records: number; archived: number; auditEntries: number };

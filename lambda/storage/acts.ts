@@ -8,6 +8,6 @@ export function auditItem({ runtime }: Invocation, tenantId: string, change: Sta
   const key = primaryKey(join('change', tenantId, change.id), 'change');
   return {
     ...CHANGE.encode(key, change, change.at + retentionMs(runtime.settings)),
-    ...tenantIndexKeys(tenantId, change.at, change.id, 2),
+    ...tenantIndexKeys(runtime.settings, tenantId, change.at, change.id, 2),
   };
 }

@@ -1,12 +1,8 @@
-import type { Queue } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
 import { OPERATION } from './codecs.ts';
-import { partitions, shards, sortableTime, split } from './layout.ts';
+import { sortableTime, split } from './layout.ts';
 import { queryItems } from './table.ts';
-
-/** The partitions that together hold what is due, or in one unsettled status, across tenants. */
-export const backlog = (of: Queue | 'due') => shards().flatMap((shard) => partitions(of, shard));
 
 /** One partition's operations that were due by `now`, longest overdue first. The index lags, so read each before acting. */
 export async function* dueOperations(invocation: Invocation, partition: string, now: number) {

@@ -1,13 +1,12 @@
-import { QueryCommand, type TransactWriteItem } from '@aws-sdk/client-dynamodb';
+import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { Chain } from '../model/chain.ts';
 import type { Operation } from '../model/operation.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { CHAIN, SUBJECT } from './codecs.ts';
 import { join, primaryKey, retentionMs } from './layout.ts';
-import { getItem, send } from './table.ts';
+import { getItem } from './table.ts';
 
-// A run's chains for one tool share a partition, so that they can be read before the subject is known.
 const runPartition = ({ tenantId, userId }: Owner, tool: string, runId: string) =>
   join('chain', tenantId, userId, tool, runId);
 const windowKey = ({ tenantId, userId }: Owner, tool: string, subject: string) =>
@@ -18,22 +17,6 @@ const subjectKey = ({ tenantId, userId }: Owner, tool: string, digest: string) =
 export async function getWindowChain(invocation: Invocation, owner: Owner, tool: string, subject: string) {
   const item = await getItem(invocation, windowKey(owner, tool, subject));
   return item && CHAIN.decode(item);
-}
-
-/** More than most runs have for one tool. */
-const READ_AHEAD = 8;
-
-/** All of a run's chains for a tool, unless it has so many that it is cheaper to wait for the subject. */
-export async function getRunChains(invocation: Invocation, owner: Owner, tool: string, runId: string) {
-  const command = new QueryCommand({
-    TableName: invocation.runtime.storage.tableName,
-    KeyConditionExpression: 'pk = :pk',
-    ExpressionAttributeValues: { ':pk': { S: runPartition(owner, tool, runId) } },
-    ConsistentRead: true,
-    Limit: READ_AHEAD,
-  });
-  const { Items = [], LastEvaluatedKey } = await send(invocation, command);
-  return LastEvaluatedKey ? undefined : Items.map((item) => CHAIN.decode(item));
 }
 
 export async function getRunChain(invocation: Invocation, owner: Owner, tool: string, runId: string, subject: string) {

@@ -1,8 +1,12 @@
 import { hash } from 'node:crypto';
 import type { Item } from './table.ts';
 
-/** Spreads a tenant's index writes, since one partition takes 1,000 a second. It is part of the format. */
-const SHARDS = 16;
+/** Shards spread an index's writes, since one partition takes 1,000 a second. Every table has at least these. */
+export const FIRST_SHARDS = 16;
+
+interface Sharding {
+  indexShards?: number;
+}
 
 const LISTED = ['v', 'kind', 'body', 'ttl'];
 
@@ -24,8 +28,8 @@ export const join = (...parts: (string | number)[]) => parts.map(encodeURICompon
 export const split = (key: string) => key.split('#').map(decodeURIComponent);
 
 export const primaryKey = (pk: string, sk: string): Item => ({ pk: { S: pk }, sk: { S: sk } });
-export const shardOf = (id: string) => (hash('sha1', id, 'buffer')[0] ?? 0) % SHARDS;
-export const shards = () => Array.from({ length: SHARDS }, (_, shard) => shard);
+export const shardOf = ({ indexShards = FIRST_SHARDS }: Sharding, id: string) =>
+  (hash('sha1', id, 'buffer')[0] ?? 0) % indexShards;
 
 /** Each format has index partitions of its own, so that a release meets only what it can read. */
 const FORMATS = [1, 2] as const;
@@ -34,12 +38,23 @@ export type Format = (typeof FORMATS)[number];
 export const partition = (format: Format, ...parts: (string | number)[]) =>
   join(...parts, ...(format === 1 ? [] : [`v${format}`]));
 export const partitions = (...parts: (string | number)[]) => FORMATS.map((format) => partition(format, ...parts));
+export const shardedPartitions = (shards: number, name: string) =>
+  Array.from({ length: shards }, (_, shard) => partitions(name, shard)).flat();
 
 /** Milliseconds, padded so that text order is time order. */
 export const sortableTime = (at: number) => String(Math.max(0, Math.floor(at))).padStart(15, '0');
 
-export function tenantIndexKeys(tenantId: string, at: number, id: string, format: Format = 1): Item {
-  return { tenantKey: { S: partition(format, tenantId, shardOf(id)) }, timeKey: { S: join(sortableTime(at), id) } };
+export function tenantIndexKeys(
+  settings: Sharding,
+  tenantId: string,
+  at: number,
+  id: string,
+  format: Format = 1,
+): Item {
+  return {
+    tenantKey: { S: partition(format, tenantId, shardOf(settings, id)) },
+    timeKey: { S: join(sortableTime(at), id) },
+  };
 }
 
 /** What a run has used. These counters stand beside its body, where one update can add to them. */

@@ -10,6 +10,7 @@ import {
 } from '../model/operation.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
+import type { ResolvedSettings } from '../runtime/settings.ts';
 import { MARKER, OPERATION } from './codecs.ts';
 import { formatFor } from './format-2.ts';
 import {
@@ -26,20 +27,20 @@ import { getItem, type Item } from './table.ts';
 
 const key = (tenantId: string, id: string, part: 'record' | 'marker') => primaryKey(join('op', tenantId, id), part);
 
-function indexKeys(operation: Operation): Item {
+function indexKeys(settings: ResolvedSettings, operation: Operation): Item {
   const { id, scope, createdAt } = operation;
   const queue = queueOf(operation);
   const due = dueAt(operation);
   const format = formatFor(operation);
   return {
-    ...tenantIndexKeys(scope.tenantId, createdAt, id, format),
+    ...tenantIndexKeys(settings, scope.tenantId, createdAt, id, format),
     userKey: { S: partition(format, scope.tenantId, scope.userId) },
     ...(queue && {
-      openKey: { S: partition(format, queue, shardOf(id)) },
+      openKey: { S: partition(format, queue, shardOf(settings, id)) },
       openSort: { S: join(scope.tenantId, sortableTime(createdAt), id) },
     }),
     ...(due !== undefined && {
-      dueKey: { S: partition(format, 'due', shardOf(id)) },
+      dueKey: { S: partition(format, 'due', shardOf(settings, id)) },
       dueSort: { S: join(sortableTime(due), id) },
     }),
   };
@@ -59,7 +60,7 @@ export function putRecord(
       TableName: runtime.storage.tableName,
       Item: {
         ...OPERATION.encode(key(operation.scope.tenantId, operation.id, 'record'), operation, keepUntil),
-        ...indexKeys(operation),
+        ...indexKeys(runtime.settings, operation),
         status: { S: operation.status },
         revision: { S: operation.revision },
         ...(operation.flow && isStarted(operation) && { fence: { N: String(operation.effect.fence) } }),

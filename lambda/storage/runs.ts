@@ -27,7 +27,7 @@ export async function createRun(invocation: Invocation, run: Run, request: strin
   const { budget } = run;
   const item = {
     ...RUN.encode(runKey(run.tenantId, run.id), run, run.expiresAt + retentionMs(settings)),
-    ...tenantIndexKeys(run.tenantId, run.createdAt, run.id),
+    ...tenantIndexKeys(settings, run.tenantId, run.createdAt, run.id),
     ...marshall({
       userId: run.userId,
       deadline: deadlineOf(run),
@@ -53,13 +53,12 @@ export async function createRun(invocation: Invocation, run: Run, request: strin
   return pointer ? REQUEST.decode(pointer) : run.id;
 }
 
-/** Counts one call, if the run is this user's and has budget left. Either way it returns the run as it now stands. */
+/** Counts one call and some of its output, if the run is this user's and has budget left. Either way it returns the run as it now stands. */
 export async function chargeCall(
   invocation: Invocation,
   { tenantId, userId }: Owner,
   runId: string,
-  step: number | undefined,
-  waited = 0,
+  { step, bytes, waited }: { step?: number; bytes: number; waited: number },
 ): Promise<{ charged: boolean; state?: RunState }> {
   const { runtime } = invocation;
   const now = runtime.now();
@@ -74,12 +73,13 @@ export async function chargeCall(
   const command = new UpdateItemCommand({
     TableName: runtime.storage.tableName,
     Key: runKey(tenantId, runId),
-    UpdateExpression: stepped ? 'ADD calls :one, steps :steps' : 'ADD calls :one',
+    UpdateExpression: `ADD calls :one, outputBytes :bytes${stepped ? ', steps :steps' : ''}`,
     ConditionExpression: conditions.join(' AND '),
     ExpressionAttributeValues: marshall({
       ':user': userId,
       ':now': now - waited,
       ':one': 1,
+      ':bytes': bytes,
       ...(stepped && { ':step': step, ':steps': new Set([step]) }),
     }),
     ReturnValues: 'ALL_NEW',

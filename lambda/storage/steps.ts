@@ -23,7 +23,7 @@ export function stepPut({ runtime }: Invocation, { owner, runId, id }: StepSlot,
     TableName: runtime.storage.tableName,
     Item: {
       ...STEP.encode(key, step, at + retentionMs(runtime.settings)),
-      ...tenantIndexKeys(owner.tenantId, at, id),
+      ...tenantIndexKeys(runtime.settings, owner.tenantId, at, id),
     },
   };
 }

@@ -7,7 +7,8 @@ import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
 import { CHANGE, OPERATION, RUN, STEP } from './codecs.ts';
-import { isPastRetention, join, partitions, shards, sortableTime, TABLE_LAYOUT } from './layout.ts';
+import { isPastRetention, join, partitions, shardedPartitions, sortableTime, TABLE_LAYOUT } from './layout.ts';
+import { inPartitions, shardsToRead } from './shards.ts';
 import { type Item, send } from './table.ts';
 
 export type Entry =
@@ -37,15 +38,15 @@ export const userTimeline = ({ tenantId, userId }: Owner): Timeline => ({
   prefix: '',
 });
 
-export const tenantTimeline = (tenantId: string): Timeline => ({
+export const tenantTimeline = async (invocation: Invocation, tenantId: string): Promise<Timeline> => ({
   index: 'byTenant',
-  partitions: shards().flatMap((shard) => partitions(tenantId, shard)),
+  partitions: shardedPartitions(await shardsToRead(invocation), tenantId),
   prefix: '',
 });
 
-export const openTimeline = (tenantId: string, status: Queue): Timeline => ({
+export const openTimeline = async (invocation: Invocation, tenantId: string, status: Queue): Promise<Timeline> => ({
   index: 'open',
-  partitions: shards().flatMap((shard) => partitions(status, shard)),
+  partitions: shardedPartitions(await shardsToRead(invocation), status),
   prefix: `${join(tenantId)}#`,
 });
 
@@ -58,27 +59,25 @@ export interface TimelineQuery {
   keep(entry: Entry): boolean;
 }
 
-/** A filter that keeps little gives a short page and a cursor, rather than an unbounded read. */
-const MAX_ROUNDS = 5;
+/** A filter that keeps little gives a short page and a cursor, once it has read this many rows for each that is asked for. */
+const ROWS_PER_ENTRY = 20;
 /** Far below Lambda's 6 MB, though each record may be 400 KB. */
 export const MAX_PAGE_CHARACTERS = 1_000_000;
 
 /** One round: the newest rows of each partition, merged, down to where every partition has been read. */
 async function readBelow(invocation: Invocation, timeline: Timeline, low: string, high: string, rows: number) {
   const { partitionKey, sortKey } = TABLE_LAYOUT.indexes[timeline.index];
-  const pages = await Promise.all(
-    timeline.partitions.map((partition) =>
-      send(
-        invocation,
-        new QueryCommand({
-          TableName: invocation.runtime.storage.tableName,
-          IndexName: timeline.index,
-          KeyConditionExpression: `${partitionKey} = :partition AND ${sortKey} BETWEEN :low AND :high`,
-          ExpressionAttributeValues: { ':partition': { S: partition }, ':low': { S: low }, ':high': { S: high } },
-          ScanIndexForward: false,
-          Limit: rows,
-        }),
-      ),
+  const pages = await inPartitions(timeline.partitions, (partition) =>
+    send(
+      invocation,
+      new QueryCommand({
+        TableName: invocation.runtime.storage.tableName,
+        IndexName: timeline.index,
+        KeyConditionExpression: `${partitionKey} = :partition AND ${sortKey} BETWEEN :low AND :high`,
+        ExpressionAttributeValues: { ':partition': { S: partition }, ':low': { S: low }, ':high': { S: high } },
+        ScanIndexForward: false,
+        Limit: rows,
+      }),
     ),
   );
   const horizon = pages
@@ -90,7 +89,8 @@ async function readBelow(invocation: Invocation, timeline: Timeline, low: string
     .map((item) => ({ item, position: item[sortKey]?.S ?? '' }))
     .filter(({ position }) => position < high && position >= (horizon ?? low))
     .sort((a, b) => (a.position < b.position ? 1 : -1));
-  return { merged, horizon };
+  const read = pages.reduce((sum, { Items = [] }) => sum + Items.length, 0);
+  return { merged, horizon, read, unfinished: timeline.partitions.filter((_, index) => pages[index]?.Items?.length) };
 }
 
 /** A page of a timeline, newest first. Indexes lag a little behind the table. */
@@ -99,10 +99,19 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
   let high = query.after ?? `${timeline.prefix}${query.to === undefined ? '' : sortableTime(query.to)}~`;
   const entries: Entry[] = [];
   let characters = 0;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
+  let { partitions } = timeline;
+  let rows = 2 + Math.ceil(query.limit / Math.sqrt(partitions.length));
+  let left = ROWS_PER_ENTRY * Math.max(query.limit, partitions.length / 2);
+  // A round of fewer rows than this might read nothing new.
+  while (rows > 2) {
     if (high <= low || !high.startsWith(timeline.prefix)) return { entries };
-    const rows = 2 + Math.ceil((query.limit * 2 ** round) / Math.sqrt(timeline.partitions.length));
-    const { merged, horizon } = await readBelow(invocation, timeline, low, high, rows);
+    const { merged, horizon, read, unfinished } = await readBelow(
+      invocation,
+      { ...timeline, partitions },
+      low,
+      high,
+      rows,
+    );
     for (const { item, position } of merged) {
       const [entry] = decodeEach(invocation.runtime, [item], decodeEntry);
       if (entry && !isPastRetention(item, invocation.runtime.now()) && query.keep(entry)) {
@@ -113,6 +122,9 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
       high = position;
     }
     if (horizon === undefined) return { entries };
+    partitions = unfinished;
+    left -= read;
+    rows = Math.min(3 * rows, Math.floor(left / partitions.length));
   }
   return { entries, position: high };
 }

@@ -1,6 +1,9 @@
+import { writeTool } from 'oncegate';
 import { expect, test } from 'vitest';
-import { MINUTE, startShop } from '../support/gate.ts';
+import * as z from 'zod';
+import { MINUTE, startGate, startShop } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
+import { projectOf } from '../support/tools.ts';
 
 const ORDER = { orderId: 42 };
 
@@ -134,19 +137,61 @@ function roundTrips(requests) {
   return Math.max(...depths);
 }
 
-test('a write in a run takes two sequential round trips, with a binding or repeatOf too', async () => {
-  const gate = await inRun({ bindings: { taskId: 'T-1' } });
+async function watched(gate, send) {
+  gate.network.heal();
   // Held long enough for whatever goes out alongside to be sent.
   gate.network.on(
     () => true,
     (forward) => new Promise((resolve) => setTimeout(resolve, 200)).then(() => forward()),
     99,
   );
-  let repeatOf: string | undefined;
-  for (const _ of ['first', 'repeated']) {
-    gate.network.requests.length = 0;
-    const { body } = await gate.call('add_task_note', { text: 'note', repeatOf }, { step: 1 });
-    expect([body.status, body.replayed, roundTrips(gate.network.requests)]).toEqual(['succeeded', false, 2]);
-    repeatOf = body.operationId;
+  gate.network.requests.length = 0;
+  const { body } = await send();
+  return { ...body, requests: gate.network.requests.length, roundTrips: roundTrips(gate.network.requests) };
+}
+
+test('a write in a run takes two sequential round trips, with a binding too, and one more to repeat', async () => {
+  const gate = await inRun({ bindings: { taskId: 'T-1' } });
+  const note = (repeatOf) => watched(gate, () => gate.call('add_task_note', { text: 'note', repeatOf }, { step: 1 }));
+  const first = await note(undefined);
+  expect(first).toMatchObject({ status: 'succeeded', replayed: false, roundTrips: 2 });
+  expect(await note(first.operationId)).toMatchObject({ status: 'succeeded', replayed: false, roundTrips: 3 });
+});
+
+test('a write that keeps answering at one length takes three requests, and every answer is charged exactly', async () => {
+  const gate = await startShop();
+  async function inNewRun(args) {
+    const run = await gate.openRun();
+    const answer = await watched(gate, () => gate.customer.call('create_ticket', args, { run }));
+    gate.network.heal();
+    return { ...answer, bytes: (await gate.customer.get(`/runs/${run}`)).body.used.outputBytes };
   }
+  const refused = await inNewRun({});
+  const { bytes } = await inNewRun({ title: 't' });
+  expect(await inNewRun({ title: 't' })).toMatchObject({ status: 'succeeded', requests: 4, bytes });
+  expect(await inNewRun({ title: 't' })).toMatchObject({ status: 'succeeded', requests: 3, bytes });
+  expect(refused.bytes).not.toBe(bytes);
+  expect(await inNewRun({})).toMatchObject({ code: 'invalid_arguments', bytes: refused.bytes });
+});
+
+test('a reworded retry in a run is told of the first call, though its tool now throws', async () => {
+  const tool = writeTool({
+    name: 'once',
+    description: 'Works once.',
+    input: z.object({ words: z.string() }),
+    output: z.object({}),
+    subject: () => 'one',
+    run({ words }) {
+      if (words !== 'first') throw new Error('Broken.');
+      return {};
+    },
+  });
+  const gate = await startGate(projectOf([tool]));
+  const caller = gate.as({ tenant: '1', user: '1' });
+  const run = (await caller.post('/runs', {})).body.runId;
+  const { operationId } = (await caller.call('once', { words: 'first' }, { run })).body;
+  expect((await caller.call('once', { words: 'again' }, { run })).body).toMatchObject({
+    code: 'operation_mismatch',
+    operationId,
+  });
 });

@@ -1,3 +1,4 @@
+import { marshall } from '@aws-sdk/util-dynamodb';
 import { expect, test } from 'vitest';
 import { HOUR, NEIGHBOUR, startShop } from '../support/gate.ts';
 
@@ -30,7 +31,7 @@ test("a caller pages through their own operations, and an operator through the t
   );
   expect(ids(await everyPage(gate.operator, '/operations?all=true&limit=7'))).toEqual(made);
   expect(ids(await everyPage(gate.operator, '/audit?limit=3', 'entries'))).toEqual(made);
-  expect(new Set(gate.network.requests.map(({ action }) => action))).toEqual(new Set(['Query']));
+  expect(new Set(gate.network.requests.map(({ action }) => action))).toEqual(new Set(['Query', 'GetItem']));
 });
 
 test('operations are found by key, status, run, tool, user and time', async () => {
@@ -88,4 +89,32 @@ test('get_operation tells the model the outcome, and the status function writes 
   expect(gate.network.requests).toMatchObject([{ action: 'GetItem', input: { ConsistentRead: true } }]);
   expect(gate.logs.at(-1)).toMatchObject({ tool: 'get_operation', runId: run });
   expect((await gate.customer.call('get_operation', {})).body.errors).toMatchObject([{ path: 'operationId' }]);
+});
+
+test('a filter that matches nothing reads a bounded part of the audit, and its cursor reaches the rest', async () => {
+  const gate = await startShop();
+  await gate.customer.call('cancel_order', { orderId: 42 }, { key: 'oldest' });
+  gate.advance(1_000);
+  await gate.customer.call('create_ticket', { title: 't' }, { key: 'model' });
+  const model = (await gate.rows('oncegate')).find(({ body }) => body.includes('create_ticket'));
+  for (let n = 0; n < 1_500; n++) {
+    const Item = { ...model, pk: `${model.pk}${n}`, tenantKey: `3#${n % 16}`, timeKey: `${model.timeKey}${1e4 + n}` };
+    await gate.engine.call('PutItem', { TableName: 'oncegate', Item: marshall(Item) });
+  }
+  let read = 0;
+  const counting = async (forward) => {
+    const reply = await forward();
+    read += reply.body.Count;
+    return reply;
+  };
+  gate.network.on('Query', counting, Number.POSITIVE_INFINITY);
+
+  expect((await gate.operator.get('/audit?tool=cancel_order')).body).toEqual({
+    entries: [],
+    cursor: expect.any(String),
+  });
+  expect(read).toBeLessThanOrEqual(1_000);
+  expect(await everyPage(gate.operator, '/audit?tool=cancel_order', 'entries')).toMatchObject([
+    { tool: 'cancel_order' },
+  ]);
 });

@@ -10,10 +10,12 @@ import type { ObjectStore } from '../../runtime/objects.ts';
 import { auditItem } from '../../storage/acts.ts';
 import { OPERATION } from '../../storage/codecs.ts';
 import { getTombstone, itemsNaming, putTombstone, replaceBody } from '../../storage/erasure.ts';
+import { shardedPartitions } from '../../storage/layout.ts';
 import { putRecord } from '../../storage/operations.ts';
 import { readQueue } from '../../storage/queue.ts';
+import { shardsToRead } from '../../storage/shards.ts';
 import { getItem, type Item, putItem } from '../../storage/table.ts';
-import { decodeEntry, type Entry, tenantTimeline } from '../../storage/timeline.ts';
+import { decodeEntry, type Entry } from '../../storage/timeline.ts';
 import { transact } from '../../storage/transact.ts';
 import { archivePrefix, erasedEntry, outside, ownerOf } from './archived.ts';
 import { appendBatch, asBatch, batchesPrefix, inGroups, isWaiting, linesIn, type Signer, sealOnce } from './seals.ts';
@@ -125,9 +127,9 @@ const sealErasure: Place = async ({ invocation, archive, sign, tenantId, userId,
   return (await isWaiting(archive, batch)) ? batch : undefined;
 };
 
-const placesOf = (tenantId: string): Place[] => [
+const placesOf = (tenantId: string, shards: number): Place[] => [
   sealErasure,
-  ...tenantTimeline(tenantId).partitions.map(inTable),
+  ...shardedPartitions(shards, tenantId).map(inTable),
   ...['operation', 'run', 'step'].map((kind) => inArchive(archivePrefix(kind, tenantId), eraseArchived)),
   inArchive(batchesPrefix(tenantId), eraseEntries),
 ];
@@ -144,6 +146,7 @@ async function begin(invocation: Invocation, by: Scope, owner: Owner): Promise<T
   const tombstone = {
     at: now(),
     by: by.userId,
+    shards: await shardsToRead(invocation),
     progress: { place: 0 },
     erased: { records: 0, archived: 0, auditEntries: 0 },
   };
@@ -179,7 +182,7 @@ export async function erase(invocation: Invocation, evidence: Evidence, by: Scop
   const owner = { tenantId: by.tenantId, userId };
   const earlier = await getTombstone(invocation, owner);
   const tombstone = earlier?.progress ? earlier : await begin(invocation, by, owner);
-  const places = placesOf(owner.tenantId);
+  const places = placesOf(owner.tenantId, tombstone.shards);
   try {
     while (tombstone.progress) {
       const { place, after } = tombstone.progress;

@@ -37,10 +37,11 @@ export async function* exportLines(invocation: Invocation, store: ObjectStore, t
       if (record && isEarlier({ kind, value: record })) yield unsealed(kind, record);
     }
   }
+  const timeline = await tenantTimeline(invocation, tenantId);
   let after: string | undefined;
   do {
     const to = Math.min(began, invocation.runtime.now());
-    const page = await readTimeline(invocation, tenantTimeline(tenantId), { limit: 500, to, after, keep: isEarlier });
+    const page = await readTimeline(invocation, timeline, { limit: 500, to, after, keep: isEarlier });
     for (const entry of page.entries) yield unsealed(entry.kind, outside(entry));
     after = page.position;
   } while (after);

@@ -83,7 +83,7 @@ export async function dryRun(invocation: Invocation, scope: Scope, fields: Args,
   const { from, to, cursor, ...given } = parseFields(Trying, fields);
   const rules = withSources([], await tenantRules(given.rules, book));
   const page = listingPage<string>(invocation, scope, `policy ${digestOf([from ?? null, to ?? null])}`, { cursor });
-  const { entries, position } = await readTimeline(invocation, tenantTimeline(scope.tenantId), {
+  const { entries, position } = await readTimeline(invocation, await tenantTimeline(invocation, scope.tenantId), {
     limit: OPERATIONS_A_PAGE,
     after: page.after,
     from,
