@@ -1,9 +1,18 @@
-import { ConditionalCheckFailedException, DynamoDBServiceException, ListTablesCommand } from '@aws-sdk/client-dynamodb';
+import {
+  ConditionalCheckFailedException,
+  DynamoDBServiceException,
+  GetItemCommand,
+  ListTablesCommand,
+} from '@aws-sdk/client-dynamodb';
+import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { connectStorage } from '../../lambda/runtime/dynamodb.ts';
 import { inProcess } from '../../local/dynamodb/request-handler.ts';
 import { running } from './scheduler.ts';
 
 export const TABLE = 'oncegate';
+/** The body of a reply that ends midway. */
+export const CUT = 'cut';
 
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
@@ -32,6 +41,8 @@ function sendOnce(database, command, signal) {
     if (signal.aborted) return abort();
     signal.addEventListener('abort', abort);
     database.call(command.constructor.name.replace(/Command$/, ''), command.input).then(({ status, body }) => {
+      if (body === CUT)
+        return reject(Object.assign(new SyntaxError('Unexpected end'), { $metadata: { httpStatusCode: status } }));
       if (status === 200) return resolve(body);
       const name = body.__type.split('#')[1];
       const fields = { ...body, name, $metadata: { httpStatusCode: status } };
@@ -56,6 +67,16 @@ async function sendDirectly(database, command, signal, maxRetries: number) {
   }
 }
 
+const { endpoint, requestHandler } = inProcess(
+  async (action, input) => running.getStore()?.world.database.call(action, input) ?? { status: 200, body: {} },
+);
+
+async function handle(...request) {
+  const { response } = await requestHandler.handle(...request);
+  const cut = String(response.body) === JSON.stringify(CUT);
+  return { response: cut ? { ...response, body: Buffer.from('{"Ite') } : response };
+}
+
 /** The functions' DynamoDB clients. All histories share them: a request finds its own through the running invocation. */
 export const storage = connectStorage({
   tableName: TABLE,
@@ -64,9 +85,8 @@ export const storage = connectStorage({
     region: 'us-east-1',
     credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
     signer: { sign: async (request) => request },
-    ...inProcess(
-      async (action, input) => running.getStore()?.world.database.call(action, input) ?? { status: 200, body: {} },
-    ),
+    endpoint,
+    requestHandler: { handle },
   },
 });
 storage.client.config.retryStrategy = async () => retryStrategy;
@@ -80,8 +100,19 @@ for (const [client, maxRetries] of [
   const throughSdk = client.send.bind(client);
   client.send = async (command, options) => {
     const { database, wholeSdk } = running.getStore().world;
-    // A sweep makes 48 index queries, nearly all to empty shards.
+    // A sweep or a listing makes dozens of index queries, nearly all to empty shards.
     if (database.isEmptyShard(command.input)) return {};
     return wholeSdk ? throughSdk(command, options) : sendDirectly(database, command, options.abortSignal, maxRetries);
   };
 }
+
+// Tools read through a document client, and only with `get`.
+const documentsThroughSdk = DynamoDBDocumentClient.prototype.send;
+DynamoDBDocumentClient.prototype.send = async function (command, options) {
+  if (running.getStore()?.world.wholeSdk !== false) return documentsThroughSdk.call(this, command, options);
+  const { Item } = await storage.client.send(
+    new GetItemCommand({ ...command.input, Key: marshall(command.input.Key) }),
+    options,
+  );
+  return { Item: Item && unmarshall(Item) };
+};

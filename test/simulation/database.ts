@@ -3,17 +3,17 @@ import { TABLE_LAYOUT } from '../../lambda/storage/layout.ts';
 import { openEngine } from '../../local/dynamodb/engine.ts';
 import { ensureTable } from '../../local/tables.ts';
 import { faults } from '../support/network.ts';
-import { TABLE } from './clients.ts';
+import { CUT, TABLE } from './clients.ts';
 import { carry, drawFault, NETWORK_FAULTS } from './network.ts';
 import { running, SECOND } from './scheduler.ts';
 
-// Nothing here lists operations, so the two indexes that only listings use are left out.
 const { due, open } = TABLE_LAYOUT.indexes;
-const TABLES = {
-  [TABLE]: { ...TABLE_LAYOUT, indexes: { due, open } },
+/** The two indexes that only listings use are left out of a history that has none. */
+const tablesFor = ({ lists }) => ({
+  [TABLE]: lists ? TABLE_LAYOUT : { ...TABLE_LAYOUT, indexes: { due, open } },
   accounts: { partitionKey: 'owner' },
   rows: { partitionKey: 'id' },
-};
+});
 export const DATABASE_FAULTS = [
   'duplicate',
   'throttle',
@@ -22,6 +22,8 @@ export const DATABASE_FAULTS = [
   'conflict',
   'inProgress',
   'indexLag',
+  'cutReply',
+  'unreadable',
 ];
 /** As deployed. */
 const REQUEST_TIMEOUT = 3 * SECOND;
@@ -36,18 +38,20 @@ export class Database {
   /** Each operation's index shards now, and each shard's last answer, which a lagging index repeats. */
   #shards = new Map();
   #lastAnswers = new Map();
+  /** The partitions of the listings' indexes that have ever held anything. */
+  #listed = new Set();
 
   static async open(world) {
     const database = Object.assign(new Database(), { engine: await openEngine({}) });
     database.#world = world;
     const client = { send: ({ input }) => database.direct('CreateTable', input) };
-    for (const [name, layout] of Object.entries(TABLES)) await ensureTable(client, name, layout);
+    for (const [name, layout] of Object.entries(tablesFor(world))) await ensureTable(client, name, layout);
     return database;
   }
 
   isEmptyShard(input) {
     const shard = input.IndexName && shardIn(input);
-    if (!shard || this.#lastAnswers.get(shard)?.body.Count > 0) return false;
+    if (!shard || this.#listed.has(shard) || this.#lastAnswers.get(shard)?.body.Count > 0) return false;
     return ![...this.#shards.values()].some((shards) => shards.includes(shard));
   }
 
@@ -57,13 +61,21 @@ export class Database {
     const transaction = action === 'TransactWriteItems';
     const fault = drawFault(world, [
       ...NETWORK_FAULTS,
-      ...['duplicate', 'throttle', 'serverError', 'serverErrorAfter'],
+      ...['duplicate', 'throttle', 'serverError', 'serverErrorAfter', 'cutReply', 'unreadable'],
       ...(transaction || action === 'UpdateItem' ? ['conflict', 'conflict'] : []),
       ...(transaction ? ['inProgress'] : []),
       ...(input.IndexName ? ['indexLag', 'indexLag', 'indexLag'] : []),
     ]);
     const forward = () => this.#apply(invocation, action, input);
-    const special = { ...faults, conflict: () => this.#conflict(input), indexLag: () => this.#lagging(input) };
+    const special = {
+      ...faults,
+      conflict: () => this.#conflict(input),
+      indexLag: () => this.#lagging(input),
+      cutReply: async () => ({ status: (await forward()).status, body: CUT }),
+      // As if a later release had written each item in the reply.
+      unreadable: async () =>
+        JSON.parse(JSON.stringify(await forward()).replaceAll(/"v":\{"N":"\d"/g, '"v":{"N":"99"')),
+    };
     const serve = fault in special && !NETWORK_FAULTS.includes(fault) ? () => special[fault](forward, input) : forward;
     const target = input.IndexName ?? (input.Key ?? input.Item ?? input.TransactItems?.[0].Put?.Item)?.pk?.S;
     world.count('requests: DynamoDB');
@@ -105,11 +117,13 @@ export class Database {
   async #apply(invocation, action, input) {
     const reply = await this.engine.call(action, input);
     if (input.IndexName) this.#lastAnswers.set(shardIn(input), reply);
+    if (action === 'PutItem' && reply.status === 200) this.#note(invocation, input.Item);
     if (action !== 'TransactWriteItems' || reply.status !== 200 || this.#tokens.has(input.ClientRequestToken)) {
       return reply;
     }
     this.#tokens.add(input.ClientRequestToken);
     for (const { Put } of input.TransactItems) {
+      if (Put) this.#note(invocation, Put.Item);
       if (Put?.Item.pk?.S?.startsWith('rules#'))
         this.#world.rulesStored(Put.Item.pk.S.slice(6), JSON.parse(Put.Item.body.S));
       if (Put?.Item.kind?.S !== 'operation') continue;
@@ -119,6 +133,11 @@ export class Database {
       this.#world.committed({ record: JSON.parse(body.S), invocation, expires: ttl !== undefined, dueAt });
     }
     return reply;
+  }
+
+  #note({ exchange }, { kind, body, userKey, tenantKey }) {
+    if (kind?.S === 'step') exchange.step = JSON.parse(body.S);
+    this.#listed.add(userKey?.S).add(tenantKey?.S);
   }
 
   #lagging(input) {

@@ -1,12 +1,16 @@
 import { agent, INTENTS, replayOldRequests, USERS } from './agents.ts';
 import { seeded } from './chance.ts';
+import { storage } from './clients.ts';
 import { DATABASE_FAULTS, Database } from './database.ts';
+import { redeploy, removeFor, upgrade } from './deploys.ts';
 import { govern } from './governor.ts';
-import { RETENTION_DAYS } from './lambda.ts';
+import { invoke, RETENTION_DAYS } from './lambda.ts';
 import { NETWORK_FAULTS } from './network.ts';
 import { judge } from './oracle.ts';
 import { PROVIDER_FAULTS, Provider } from './provider.ts';
-import { DAY, EPOCH, MINUTE, running, Scheduler } from './scheduler.ts';
+import { browse, listAtRest } from './readers.ts';
+import { release01 } from './releases.ts';
+import { DAY, EPOCH, running, Scheduler } from './scheduler.ts';
 import { attend } from './staff.ts';
 import { OPENING_BALANCE, ownerOf, TOOL_FAULTS, TOOL_NAMES } from './tools.ts';
 
@@ -18,6 +22,11 @@ class World {
   provider = new Provider(this);
   calm = false;
   version = '1';
+  /** The tool that is not deployed just now. */
+  removed = undefined;
+  /** A copy, since the product keeps by it what an instance has learned. */
+  storage = { ...storage };
+  listings = [];
   exchanges = [];
   commits = [];
   /** Each operation's last commit. */
@@ -39,9 +48,16 @@ class World {
     this.chance = chance;
     this.wholeSdk = seed % 10 === 0;
     this.governed = seed % 3 === 0;
+    this.lists = seed % 7 === 0;
+    this.upgrade = release01 && !this.governed && seed % 4 === 1 ? 'before' : undefined;
+    this.mcp = !this.upgrade && chance.oneIn(8);
     // Each history has only some kinds of fault. A few kinds at a high rate reach states that an even mix does not.
     const rarity = chance.pick([1, 2, 2, 5]);
     this.weather = { oneCallIn: chance.pick([2, 4, 4, 8, 8, 25]), faults: FAULTS.filter(() => chance.oneIn(rarity)) };
+  }
+
+  invoke(name: string, event, exchange) {
+    return invoke(this, name, event, exchange);
   }
 
   /** Orders events that share a millisecond. */
@@ -91,13 +107,6 @@ class World {
   }
 }
 
-async function redeploy(world) {
-  await world.scheduler.sleep(world.chance.between(0, world.chance.pick([200, MINUTE])));
-  world.version = '2';
-  world.count('redeployments');
-  world.trace('version 2 of every tool is deployed');
-}
-
 async function expireEverything({ scheduler, database }) {
   await scheduler.sleep((RETENTION_DAYS + 2) * DAY);
   return scheduler.atomically(() => database.deleteExpired());
@@ -114,19 +123,28 @@ export async function playHistory(seed: number) {
   }
 
   const some = (choices, count: number) => Array.from({ length: count }, () => chance.pick(choices));
+  // An upgrade begins with the tools that release 0.1 could have.
+  const names = world.upgrade
+    ? TOOL_NAMES.filter((name) => name !== 'flow' && name !== 'hooked')
+    : [...TOOL_NAMES, 'flow', 'hooked'];
   const cast = {
     users: some(USERS, chance.between(1, 3)),
-    tools: some([...TOOL_NAMES, 'flow', 'hooked'], chance.pick([1, 1, 2])),
+    tools: some(names, chance.pick([1, 1, 2])),
     intents: some(INTENTS, chance.between(1, 3)),
   };
   const ready = Promise.resolve(world.governed && world.spawn(govern(world, cast)));
   const agents = Array.from({ length: chance.between(2, 4) }, () => world.spawn(ready.then(() => agent(world, cast))));
-  if (chance.oneIn(8)) world.spawn(redeploy(world));
+  if (world.upgrade) world.spawn(upgrade(world));
+  else if (chance.oneIn(8)) world.spawn(redeploy(world));
+  else if (!world.governed && chance.oneIn(7)) world.spawn(removeFor(world, cast.tools[0]));
+  if (world.lists) world.spawn(browse(world, cast.users));
   // Recovery meets faults too, so they last for a while after the agents have gone.
   const stormy = Promise.all(agents).then(() => scheduler.sleep(chance.pick([0, DAY / 100, DAY / 10])));
   world.spawn(stormy.then(() => Object.assign(world, { calm: true })));
 
   let ended = await scheduler.drain();
+  if (world.lists) world.spawn(listAtRest(world, cast.users));
+  ended &&= await scheduler.drain();
   const leftovers = [];
   for (const afterwards of [() => replayOldRequests(world), (kept) => leftovers.push(...kept)]) {
     world.spawn(expireEverything(world).then(afterwards));

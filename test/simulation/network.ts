@@ -22,6 +22,8 @@ export function drawFault(world, possible: string[]): string | undefined {
   if (world.calm || !chance.oneIn(weather.oneCallIn)) return undefined;
   const fault = chance.pick(possible.filter((each) => weather.faults.includes(each)));
   if (fault) world.count(`faults: ${fault}`);
+  const { exchange } = running.getStore();
+  if (fault && exchange) exchange.faulted = true;
   return fault;
 }
 

@@ -1,11 +1,13 @@
 import { checkAnswers } from './oracle/answers.ts';
 import { checkApprovals } from './oracle/approvals.ts';
+import { checkAudit } from './oracle/audit.ts';
 import { checkEffects } from './oracle/effects.ts';
 import { checkIntents } from './oracle/intents.ts';
+import { checkListings } from './oracle/listings.ts';
 import { operationsOf } from './oracle/operations.ts';
 import { checkPeople } from './oracle/people.ts';
 import { checkRecords } from './oracle/records.ts';
-import { checkReplays } from './oracle/replays.ts';
+import { checkDoubtfulIds, checkReplayed, checkReplays } from './oracle/replays.ts';
 import { checkRules } from './oracle/rules.ts';
 import { checkWebhooks } from './oracle/webhooks.ts';
 import { checkWorkflows } from './oracle/workflows.ts';
@@ -24,6 +26,10 @@ export function judge(world, tables): string[] {
     checkIntents,
     checkAnswers,
     checkReplays,
+    checkReplayed,
+    checkDoubtfulIds,
+    checkListings,
+    checkAudit,
     checkApprovals,
     checkRecords,
     checkRules,

@@ -5,7 +5,7 @@ import timers from 'node:timers';
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const DAY = 24 * 60 * MINUTE;
-export const EPOCH = Date.UTC(2030, 0, 1);
+export const EPOCH = Date.UTC(2030, 0, 1, 12);
 
 /** A history that needs more events than this is going round in circles. */
 const MAX_EVENTS = 50_000;
@@ -91,6 +91,12 @@ export class Scheduler {
         else real.clearTimeout(timer);
       },
     });
-    return () => install(real);
+    // Steps take their ids, and so their shards, from this clock.
+    const { bigint } = process.hrtime;
+    process.hrtime.bigint = () => BigInt(this.now);
+    return () => {
+      install(real);
+      process.hrtime.bigint = bigint;
+    };
   }
 }

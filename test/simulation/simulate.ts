@@ -1,10 +1,11 @@
 import { playHistory } from './history.ts';
+import { release01 } from './releases.ts';
 
 export const describeFailure = ({ seed, violations }) =>
   [
     `History ${seed} failed:`,
     ...violations,
-    `Replay it: npm run simulate -- --seed ${seed} --histories 1 --trace`,
+    `Replay it: npm run simulate -- --seed ${seed} --histories 1${release01 ? ' --upgrades' : ''} --trace`,
   ].join('\n  ');
 
 /** Plays histories with consecutive seeds, and adds up what happened in them. */

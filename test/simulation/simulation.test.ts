@@ -19,13 +19,16 @@ test('the guarantees hold in histories that meet every network and database faul
       'answers: operation_mismatch',
       'answers: unknown_outcome',
       'answers: expired',
+      'calls over MCP',
+      'listings',
+      'tools removed',
     ]),
   );
 }, 180_000);
 
 test('a seed replays the same history, whatever was played before it', async () => {
   const traces = new Map();
-  for (const seed of [7, 10, 20, 20, 10, 7]) {
+  for (const seed of [7, 10, 14, 20, 20, 14, 10, 7]) {
     const { trace } = await playHistory(seed);
     if (traces.has(seed)) expect(trace).toEqual(traces.get(seed));
     traces.set(seed, trace);

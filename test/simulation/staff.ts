@@ -71,9 +71,13 @@ async function operator(world, { id, scope }) {
   for (let tries = 0; tries < CALM_TRIES && world.latest.get(id).record.status === 'needs_review'; ) {
     const truth = world.provider.truthAbout(id);
     if (truth) {
-      if (world.calm) tries++;
-      const body = { ...truth, note: 'Checked with the provider.' };
-      await request(world, { scope: staffOf(scope, 'operate'), path: `/operations/${id}/resolve`, body });
+      if (world.calm && !world.removed) tries++;
+      const resolve = (word) => {
+        const body = { ...word, note: 'Checked with the provider.' };
+        return request(world, { scope: staffOf(scope, 'operate'), path: `/operations/${id}/resolve`, body });
+      };
+      const { message } = await resolve(truth);
+      if (message?.includes('Resolve it as succeeded')) await resolve({ status: 'succeeded' });
     }
     await scheduler.sleep(chance.between(SECOND, MINUTE));
   }
@@ -89,6 +93,7 @@ async function workflowOperator(world, { id, scope }) {
   const { chance, scheduler } = world;
   await scheduler.sleep(chance.between(SECOND, 20 * MINUTE));
   for (let tries = 0; tries < CALM_TRIES && world.latest.get(id).record.status === 'needs_review'; ) {
+    while (world.removed) await scheduler.sleep(MINUTE);
     const { steps } = await request(world, {
       scope: staffOf(scope, 'operate'),
       method: 'GET',
@@ -97,7 +102,8 @@ async function workflowOperator(world, { id, scope }) {
     const left = steps?.filter(
       ({ byHand, undo, status }) => !byHand && undo?.status !== 'succeeded' && status !== 'skipped',
     );
-    const step = (left?.findLast(({ status }) => status === 'succeeded') ?? left?.[0] ?? steps?.[0])?.name;
+    const reversed = steps?.find(({ byHand, reversed, undo }) => !byHand && (reversed || undo?.reversed));
+    const step = (reversed ?? left?.findLast(({ status }) => status === 'succeeded') ?? left?.[0] ?? steps?.[0])?.name;
     const body = { status: 'failed', step, note: 'Undone by hand.' };
     const answer =
       step && (await request(world, { scope: staffOf(scope, 'operate'), path: `/operations/${id}/resolve`, body }));

@@ -52,6 +52,7 @@ export function* checkRecords({ everything: operations, leftovers }) {
     if (!isTerminal(operation.status)) yield `stuck: ${operation.id} is still ${operation.status}`;
   }
   for (const { kind, pk } of leftovers) {
-    if (!['marker', 'request', 'policy', 'stops'].includes(kind)) yield `stuck: the ${kind} ${pk} never expires`;
+    if (!['marker', 'request', 'policy', 'stops', 'layout'].includes(kind))
+      yield `stuck: the ${kind} ${pk} never expires`;
   }
 }

@@ -15,7 +15,8 @@ export function* checkReplays({ operations, exchanges }) {
 
     for (const exchange of exchanges) {
       const { answer, sentAt, answeredAt, scope, path, method } = exchange;
-      if (sentAt <= begun.at || answer.http >= 500 || answeredAt >= lasts(RETENTION_DAYS * DAY)) continue;
+      if (sentAt <= begun.at || answer.http >= 500 || exchange.toolRemoved || answeredAt >= lasts(RETENTION_DAYS * DAY))
+        continue;
       const lookup = method === 'GET' && path === `/operations/${id}` && scope === first.scope;
       const retry = isDeepStrictEqual(wording(exchange), wording(original));
       const opening = exchanges.find(
@@ -26,6 +27,36 @@ export function* checkReplays({ operations, exchanges }) {
       if (owed && !(isOutcome(answer) && answer.operationId === id)) {
         yield `G4: ${path} should have been answered with ${id}, and was answered ${answer.code ?? answer.operationId}`;
       }
+    }
+  }
+}
+
+/** "Nothing was done again" is said to every call but the one that did it. */
+export function* checkReplayed({ operations, exchanges }) {
+  for (const exchange of exchanges) {
+    const { answer, tool, path, metOldRelease } = exchange;
+    const { begun } = operations.get(answer.operationId) ?? {};
+    if (path !== `/tools/${tool}` || metOldRelease || !begun || !isOutcome(answer)) continue;
+    const own = begun.invocation.exchange === exchange;
+    if (own && answer.replayed) yield `G6: ${path} began ${answer.operationId}, and was told that an earlier call had`;
+    if (!own && answer.http < 400 && !answer.replayed)
+      yield `G6: ${path} was told that it began ${answer.operationId}, and another call had`;
+  }
+}
+
+/** The id in a 504 is the one that a prompt retry gets. Without a header, midnight or an earlier operation may move it. */
+export function* checkDoubtfulIds({ operations, exchanges }) {
+  const day = (at) => Math.floor(at / DAY);
+  const all = [...operations.values()];
+  for (const { id, owner, tool, commits, exchange: retry } of all) {
+    if (all.find((each) => each.owner === owner && each.tool === tool).id !== id || retry.metOldRelease) continue;
+    for (const exchange of exchanges) {
+      const { answer, sentAt, metOldRelease, path } = exchange;
+      const named = answer.code === 'unknown_outcome' && answer.operationId;
+      if (!named || named === id || metOldRelease || path.endsWith('/prepare')) continue;
+      const sameDay = day(sentAt - CLOCK_SKEW) === day(commits[0].at + CLOCK_SKEW);
+      if (sentAt < commits[0].at && sameDay && isDeepStrictEqual(wording(exchange), wording(retry)))
+        yield `G6: a 504 named ${named}, and the same call then made ${id}`;
     }
   }
 }

@@ -1,0 +1,35 @@
+import { MINUTE, SECOND } from './scheduler.ts';
+
+// What is deployed while work is under way.
+
+const soon = ({ scheduler, chance }) => scheduler.sleep(chance.between(0, chance.pick([200, MINUTE])));
+
+export async function redeploy(world) {
+  await soon(world);
+  world.version = '2';
+  world.count('redeployments');
+  world.trace('version 2 of every tool is deployed');
+}
+
+/** A deploy leaves a tool out, and a later one brings it back. */
+export async function removeFor(world, tool: string) {
+  await soon(world);
+  world.removed = tool;
+  world.count('tools removed');
+  world.trace(`${tool} is removed`);
+  await world.scheduler.sleep(world.chance.between(SECOND, 20 * MINUTE));
+  world.removed = undefined;
+  world.trace(`${tool} is back`);
+}
+
+/** From release 0.1, through a time in which both run. One upgrade in four is rolled back for a while. */
+export async function upgrade(world) {
+  const { chance, scheduler } = world;
+  const rolledBack = chance.oneIn(4) ? ['after', 'during', 'before', 'during'] : [];
+  world.count(rolledBack.length > 0 ? 'upgrades with a rollback' : 'upgrades');
+  for (const stage of ['during', ...rolledBack, 'after']) {
+    await scheduler.sleep(chance.between(0, chance.pick([200, MINUTE, 10 * MINUTE])));
+    world.upgrade = stage;
+    world.trace(`the upgrade is now: ${stage}`);
+  }
+}
