@@ -16,6 +16,7 @@ export default defineConfig({
     exclude: process.env.EXTENDED ? [] : ['test/extended/**'],
     // Vitest would leave a core idle, which on two is half the machine.
     maxWorkers: availableParallelism(),
+    maxConcurrency: availableParallelism(),
     testTimeout: 120_000,
     hookTimeout: 180_000,
     env: {

@@ -38,7 +38,7 @@ function summaryTable({ summary }: Results): string {
   return table(['Summary', 'Measured', 'Target, at most'], rows);
 }
 
-function latencyTable({ warm: { network, slowTransactions, noDelay, replay }, cold }: Results): string {
+function latencyTable({ warm: { network, slowTransactions, noDelay, replay, mcp }, cold }: Results): string {
   const row = (name: string, ours: Spread, { peer, floor }: { peer: Spread; floor?: Spread }) => [
     name,
     ms(ours),
@@ -56,6 +56,7 @@ function latencyTable({ warm: { network, slowTransactions, noDelay, replay }, co
       row('Warm, 5 ms, Oncegate in a run', network.oncegateInRun, network),
       row('The same, and the peer with a budget and an audit', network.oncegateInRun, { peer: network.accountingPeer }),
       row('Warm, 5 ms, Oncegate with its authorizer', network.oncegateWithAuthorizer, network),
+      row('Warm, 5 ms, Oncegate over MCP', mcp.oncegate, mcp),
       row('Cold', cold.oncegate, cold),
       row('Cold, peer and floor tuned', cold.oncegate, { peer: cold.tunedPeer, floor: cold.tunedFloor }),
       row('Cold, Oncegate with its authorizer', cold.oncegateWithAuthorizer, cold),

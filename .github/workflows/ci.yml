@@ -16,6 +16,9 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The simulation takes release 0.1 from the history.
+          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Instance } from '../rig/instance.ts';
+import { startMcp } from '../rig/mcp.ts';
 import { newKey, ticketEvent } from '../rig/requests.ts';
 import { openRun, type Rig } from '../rig/rig.ts';
 import { delayed, direct, type Link } from '../rig/wire.ts';
@@ -8,7 +9,12 @@ import { interleaved } from '../statistics.ts';
 export const NETWORK_MS = 5;
 
 /** Milliseconds inside the handler, in instances that have already taken `rounds` calls. */
-export async function measureWarm({ database: { wire }, issuer, start }: Rig, rounds: number) {
+export async function measureWarm(rig: Rig, rounds: number) {
+  const {
+    database: { wire },
+    issuer,
+    start,
+  } = rig;
   const instances = await Promise.all([
     start('oncegate'),
     start('peer'),
@@ -43,6 +49,13 @@ export async function measureWarm({ database: { wire }, issuer, start }: Rig, ro
     return interleaved(rounds, { oncegate: () => time(oncegate, event), peer: () => time(peer, event) });
   }
 
+  async function overMcp() {
+    wire.link = delayed(NETWORK_MS);
+    const mcp = await startMcp(rig, NETWORK_MS);
+    for (let round = 0; round < rounds; round++) await mcp.write();
+    return interleaved(rounds, { oncegate: mcp.write, peer: () => time(peer) }).finally(mcp.close);
+  }
+
   await writes(direct);
   const latency = {
     network: await writes(delayed(NETWORK_MS)),
@@ -55,6 +68,7 @@ export async function measureWarm({ database: { wire }, issuer, start }: Rig, ro
   });
   const footprints = { oncegate: footprint(oncegate), peer: footprint(peer), floor: footprint(floor) };
   const replay = await replays();
+  const mcp = await overMcp();
   for (const instance of instances) instance.kill();
-  return { ...latency, replay, footprints };
+  return { ...latency, replay, mcp, footprints };
 }

@@ -6,7 +6,7 @@ import { compile } from '../../infra/bundling/compile.ts';
 
 export type Contender = 'oncegate' | 'peer' | 'floor';
 
-const SHARED = ['authorizer', 'control', 'status', 'sweeper'] as const;
+const SHARED = ['authorizer', 'control', 'mcp', 'status', 'sweeper'] as const;
 export type FunctionName = Contender | 'tunedPeer' | 'tunedFloor' | (typeof SHARED)[number];
 
 /** The file of each function, and of the host that runs them. */

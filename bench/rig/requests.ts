@@ -6,7 +6,7 @@ import { proxyEvent } from '../../local/events.ts';
 export const TENANT = '3';
 export const USER = '7';
 
-const TICKET = {
+export const TICKET = {
   title: 'Where is my parcel?',
   body: 'It was due on Tuesday, and the tracking page has not changed since it left the warehouse.',
   tags: ['shipping', 'late'],

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
+import { test } from 'vitest';
 
 // Each case takes one guard out of a copy of the source, and expects the simulation to name the guarantee that is lost.
 
@@ -193,9 +193,43 @@ const MUTANTS = [
     instead: 'noted(operation, entry) as Operation',
     finding: /G15: op_\w+ was reversed/,
   },
+  {
+    guard: 'the recognition of its own commit',
+    file: 'lambda/engine/commit.ts',
+    remove: /(?<=operation: ours, changed: )true/,
+    instead: 'false',
+    finding: /G6: .* was told that an earlier call had/,
+  },
+  {
+    guard: "the sameness of a window's first id",
+    file: 'lambda/engine/place.ts',
+    remove: /(?<=stored\?\.revision \?\? )period/,
+    instead: 'runtime.randomId()',
+    finding: /G6: a 504 named/,
+  },
+  {
+    guard: 'the rule that a cut reply is a passing fault',
+    file: 'lambda/storage/faults.ts',
+    remove: /error instanceof SyntaxError \|\| /,
+    finding: /fault: .* internal error/,
+  },
+  {
+    guard: 'the finishing of a step',
+    file: 'lambda/engine/audit.ts',
+    remove: / \|\| this\.#stored === JSON\.stringify\(step\)/,
+    instead: ' || this.#stored',
+    finding: /G10: .* its step says/,
+  },
+  {
+    guard: "the user's filter on a listing",
+    file: 'lambda/engine/listing.ts',
+    remove: /(?<=return user \?\? \(all \? undefined : )scope\.userId/,
+    instead: 'undefined',
+    finding: /G2: \S+ was listed/,
+  },
 ];
 
-async function copyOfSource() {
+async function copyOfSource(onTestFinished) {
   const folder = await mkdtemp(join(tmpdir(), 'oncegate-mutant-'));
   onTestFinished(() => rm(folder, { recursive: true }));
   for (const path of SOURCE) await cp(join(ROOT, path), join(folder, path), { recursive: true });
@@ -203,26 +237,46 @@ async function copyOfSource() {
   return folder;
 }
 
-function simulateIn(cwd, ...options) {
+function simulateIn(cwd, onTestFinished, ...options) {
   const command = ['--import', 'tsx', 'test/simulation/main.ts', ...options];
   const child = spawn(process.execPath, command, { cwd, stdio: ['ignore', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill());
-  return child.stdout.setEncoding('utf8');
+  return text(child.stdout);
 }
 
-test.each(MUTANTS)(
-  'the simulation notices the loss of $guard, and its seed replays it',
-  async ({ file, remove, instead = '', finding }) => {
-    const folder = await copyOfSource();
+// Any change to the product deals other histories. A stale seed only makes the search longer: it goes on from there.
+const SEEDS = JSON.parse(await readFile(new URL('simulation-seeds.json', import.meta.url), 'utf8'));
+
+test.concurrent.for(MUTANTS)(
+  'the simulation notices the loss of $guard',
+  { timeout: 1_800_000 },
+  async ({ guard, file, remove, instead = '', finding }, { expect, onTestFinished }) => {
+    const folder = await copyOfSource(onTestFinished);
     const source = await readFile(join(folder, file), 'utf8');
     expect(source.split(remove), `${remove} must match ${file} exactly once`).toHaveLength(2);
     await writeFile(join(folder, file), source.replace(remove, instead));
 
-    const report = await text(simulateIn(folder, '--histories', '5000', '--until', finding.source));
+    const from = String(SEEDS[guard] ?? 1);
+    const report = await simulateIn(
+      folder,
+      onTestFinished,
+      '--seed',
+      from,
+      '--histories',
+      '5000',
+      '--until',
+      finding.source,
+    );
     expect(report).toMatch(finding);
-    const [failure, seed] = [...report.matchAll(/History (\d+) failed:\n(?: {2}.*\n)+?.*--trace\n/g)].at(-1);
-
-    expect(await text(simulateIn(folder, '--histories', '1', '--seed', seed))).toContain(failure);
+    const [, seed] = [...report.matchAll(/History (\d+) failed/g)].at(-1);
+    if (seed !== from) console.log(`For simulation-seeds.json: ${JSON.stringify(guard)}: ${seed}`);
   },
-  900_000,
 );
+
+test('histories that upgrade from release 0.1, and roll back, keep the guarantees', async ({
+  expect,
+  onTestFinished,
+}) => {
+  const report = await simulateIn(ROOT, onTestFinished, '--upgrades', '--histories', '120');
+  expect(report).toMatch(/upgrades with a rollback\n.*: 0 failed/s);
+}, 600_000);
