@@ -33,18 +33,18 @@ export interface TableAccess
 const TABLE_ACCESS = {
   status: { GetItem: ['op', 'run', 'layout'], indexes: ['byUser', 'byTenant', 'open'] },
   control: {
-    GetItem: ['op', 'run'],
+    GetItem: ['op', 'run', 'layout'],
     Query: ['step', 'wait'],
     PutItem: ['op', 'chain', 'run', 'request', 'step', 'wait', 'change'],
     UpdateItem: ['run'],
   },
   // It charges a made-up tool's name to the run itself, and passes every other call on.
-  mcp: { GetItem: ['run'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
+  mcp: { GetItem: ['run', 'layout'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run'] },
   sweeper: { GetItem: ['op', 'layout'], PutItem: ['op', 'chain', 'wait', 'layout'], indexes: ['due', 'open'] },
   // A read is charged to its run, and leaves a step. Any tool may share its run's session with an upstream server.
-  readTool: { Query: ['wait'], PutItem: ['step'], UpdateItem: ['run', 'session'] },
+  readTool: { GetItem: ['layout'], Query: ['wait'], PutItem: ['step'], UpdateItem: ['run', 'session'] },
   operationTool: {
-    GetItem: ['op', 'chain', 'subject'],
+    GetItem: ['op', 'chain', 'subject', 'layout'],
     // Release 0.1 queries chains, and runs under this role for a moment during an upgrade.
     Query: ['chain', 'wait'],
     PutItem: ['op', 'chain', 'subject', 'step', 'wait'],
@@ -59,7 +59,7 @@ const TABLE_ACCESS = {
     indexes: ['byTenant', 'open'],
   },
   archiver: { GetItem: ['erased'] },
-  reconciling: { GetItem: ['layout'], indexes: ['byTenant'] },
+  reconciling: { indexes: ['byTenant'] },
 } satisfies Record<string, TableAccess>;
 
 const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], UpdateItem: ['limit'] };
@@ -68,7 +68,7 @@ const COUNTING: TableAccess = { BatchGetItem: ['rules', 'halt', 'limit'], Update
 const RULE_ACCESS: Partial<Record<Role, TableAccess>> = {
   control: {
     ...COUNTING,
-    GetItem: ['rules', 'policy', 'layout'],
+    GetItem: ['rules', 'policy'],
     Query: ['policy'],
     PutItem: ['rules', 'policy'],
     indexes: ['byTenant'],

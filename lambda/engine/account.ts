@@ -8,6 +8,7 @@ import type { Observation } from '../model/rule.ts';
 import { isRunId, noSuchRun, type Run } from '../model/run.ts';
 import { OPERATE_SCOPE } from '../model/scope.ts';
 import { type Invocation, inOvertime } from '../runtime/invocation.ts';
+import { learnShards } from '../storage/shards.ts';
 import { Audit } from './audit.ts';
 import { BudgetShare } from './budget.ts';
 import type { Commit } from './commit.ts';
@@ -42,6 +43,7 @@ export async function accounted(
     observe: (observation) => void audit.observed.set(observation.rule, observation),
     async admit() {
       const runId = runToCharge(invocation, call);
+      await learnShards(invocation);
       if (runId) await Promise.all([share.chargeCall(invocation, call, runId), audit.open(invocation, runId)]);
       return share.run;
     },

@@ -8,6 +8,7 @@ import { traced } from '../runtime/runtime.ts';
 import { putChain } from '../storage/chains.ts';
 import { isPassingFault } from '../storage/faults.ts';
 import { decodeRecord, findRecord, putRecord } from '../storage/operations.ts';
+import { learnShards } from '../storage/shards.ts';
 import { checkTransactionSize } from '../storage/sizes.ts';
 import type { StagedWrite } from '../storage/staging.ts';
 import type { Item } from '../storage/table.ts';
@@ -45,6 +46,7 @@ export type Commit =
 export async function commit(invocation: Invocation, previous: Operation | undefined, change: Change): Promise<Commit> {
   const { writes = [], alongside = [], joining } = change;
   const { runtime } = invocation;
+  await learnShards(invocation);
   let operation: Operation = {
     ...(runtime.privacy?.covered(change.operation) ?? change.operation),
     revision: runtime.randomId(),

@@ -13,9 +13,9 @@ import type { Invocation } from '../runtime/invocation.ts';
 import { invokerOf } from '../runtime/invoker.ts';
 import { dueOperations, openOperations } from '../storage/backlog.ts';
 import { skipUnreadable } from '../storage/codec.ts';
+import { inPartitions } from '../storage/in-partitions.ts';
 import { shardedPartitions } from '../storage/layout.ts';
 import { getRecord } from '../storage/operations.ts';
-import { inPartitions } from '../storage/shards.ts';
 import { advance, to } from './commit.ts';
 
 /** With the growing wait between them, about a quarter of an hour in which no worker has taken the operation. */
@@ -82,7 +82,7 @@ export async function sweep(invocation: Invocation, catalog: readonly CatalogEnt
   };
   const partitions = shardedPartitions(shards, 'due');
   // A backlog too long for one sweep must not always leave out the same partitions.
-  partitions.push(...partitions.splice(0, Math.floor(now / 1_000) % partitions.length));
+  partitions.push(...partitions.splice(0, Number.parseInt(runtime.randomId().slice(0, 4), 16) % partitions.length));
   await inPartitions(partitions, (partition) => sweepPartition(partition).catch(report({ partition })));
   return failures;
 }

@@ -4,13 +4,13 @@ import type { Parent } from '../model/flow.ts';
 import { cancelIfLapsed, isUnstarted, noted, type Operation, type Recorded } from '../model/operation.ts';
 import { outcomeOf } from '../model/outcome.ts';
 import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
-import { beforeDeadline } from '../runtime/invocation.ts';
+import { beforeDeadline, inOvertime } from '../runtime/invocation.ts';
 import { putSubject } from '../storage/chains.ts';
 import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
 import { cancelIfUnfit, refit } from '../tools/stored-arguments.ts';
 import type { Account } from './account.ts';
 import { passCheckpoint } from './checkpoint.ts';
-import { type Advanced, advance, commit, inPasses, to } from './commit.ts';
+import { type Advanced, advance, type Commit, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
 import { draftOperation, forExecutor } from './draft.ts';
 import { findEarlier, locate, type Place, type Placing, presumeFirst } from './place.ts';
@@ -60,7 +60,7 @@ export async function write(call: WriteCall): Promise<Advanced> {
       );
 
       // 5. Commit all of it at once. If the record exists or something read has changed, there is another pass.
-      return await call.account.during(outcomeOf(change.operation, false, pages), (step) =>
+      const result = await call.account.during(outcomeOf(change.operation, false, pages), (step) =>
         commit(invocation, stored, {
           ...change,
           joining: [place.own ?? [], place.guard ?? []].flat(),
@@ -72,10 +72,13 @@ export async function write(call: WriteCall): Promise<Advanced> {
           ],
         }),
       );
+      return presumed && result.type === 'unknown' ? await withChainRead(call, draft.subject, result) : result;
     } catch (error) {
-      // An earlier operation on the subject is the truer answer, whatever stops this call today.
-      if (presumed && (await locate(call, draft.subject)).own?.latest) return { type: 'stale' };
-      return replayOrThrow(error, findRecord(invocation, draft.scope.tenantId, place.id));
+      const { tenantId } = draft.scope;
+      return replayOrThrow(
+        error,
+        presumed ? unpresumed(call, draft.subject) : findRecord(invocation, tenantId, place.id),
+      );
     }
   });
 
@@ -111,6 +114,7 @@ async function standing({ invocation, tool, args }: WriteCall, record: Recorded)
   const { now } = invocation.runtime;
   if (record.status === 'expired' || record.erased) throw expired(record.id);
   if (record.tool !== tool.name || ![args.digest, args.formerDigest].includes(record.digest)) throw keyMismatch(record);
+  if (!isUnstarted(record)) return record;
   const { operation } = await advance(invocation, record, async (current) => {
     if (!isUnstarted(current)) return undefined;
     return to(cancelIfLapsed(current, tool.entry.version, now()) ?? (await cancelIfUnfit(tool, current, now())));
@@ -123,6 +127,21 @@ async function replayOrThrow(error: unknown, earlier: Promise<Recorded | undefin
   const record = await earlier;
   if (!record || record.status === 'prepared') throw error;
   return { type: 'overtaken', record } as const;
+}
+
+/** What a call would have met, had it read its chain. That is the truer answer, even if its tool has used up the time. */
+function unpresumed(call: WriteCall, subject: string): Promise<Recorded | undefined> {
+  return inOvertime(call.invocation, async ({ signal, timeLeft }) => {
+    const late = { ...call, invocation: { ...call.invocation, signal, timeLeft } };
+    const place = await locate(late, subject);
+    return (await clearTheWay(late, place)) ?? findRecord(late.invocation, call.origin.scope.tenantId, place.id);
+  });
+}
+
+/** A commit that presumed there to be no chain has landed already, or never will, once there is one. */
+async function withChainRead(call: WriteCall, subject: string, result: Commit & { type: 'unknown' }): Promise<Commit> {
+  const place = result.since ? undefined : await locate(call, subject).catch(() => undefined);
+  return place?.own?.latest ? { ...result, since: { type: 'stale' } } : result;
 }
 
 /** Throws if an earlier operation on the subject stands in the way. If that is this very call's, it is returned. */

@@ -1,12 +1,7 @@
-import { hash } from 'node:crypto';
 import type { Item } from './table.ts';
 
 /** Shards spread an index's writes, since one partition takes 1,000 a second. Every table has at least these. */
 export const FIRST_SHARDS = 16;
-
-interface Sharding {
-  indexShards?: number;
-}
 
 const LISTED = ['v', 'kind', 'body', 'ttl'];
 
@@ -28,9 +23,6 @@ export const join = (...parts: (string | number)[]) => parts.map(encodeURICompon
 export const split = (key: string) => key.split('#').map(decodeURIComponent);
 
 export const primaryKey = (pk: string, sk: string): Item => ({ pk: { S: pk }, sk: { S: sk } });
-export const shardOf = ({ indexShards = FIRST_SHARDS }: Sharding, id: string) =>
-  (hash('sha1', id, 'buffer')[0] ?? 0) % indexShards;
-
 /** Each format has index partitions of its own, so that a release meets only what it can read. */
 const FORMATS = [1, 2] as const;
 export type Format = (typeof FORMATS)[number];
@@ -43,19 +35,6 @@ export const shardedPartitions = (shards: number, name: string) =>
 
 /** Milliseconds, padded so that text order is time order. */
 export const sortableTime = (at: number) => String(Math.max(0, Math.floor(at))).padStart(15, '0');
-
-export function tenantIndexKeys(
-  settings: Sharding,
-  tenantId: string,
-  at: number,
-  id: string,
-  format: Format = 1,
-): Item {
-  return {
-    tenantKey: { S: partition(format, tenantId, shardOf(settings, id)) },
-    timeKey: { S: join(sortableTime(at), id) },
-  };
-}
 
 /** What a run has used. These counters stand beside its body, where one update can add to them. */
 export const runCounters = (item: Item) => ({

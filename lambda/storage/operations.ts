@@ -10,37 +10,28 @@ import {
 } from '../model/operation.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
-import type { ResolvedSettings } from '../runtime/settings.ts';
 import { MARKER, OPERATION } from './codecs.ts';
 import { formatFor } from './format-2.ts';
-import {
-  isPastRetention,
-  join,
-  partition,
-  primaryKey,
-  retentionMs,
-  shardOf,
-  sortableTime,
-  tenantIndexKeys,
-} from './layout.ts';
+import { isPastRetention, join, partition, primaryKey, retentionMs, sortableTime } from './layout.ts';
+import { shardOf, tenantIndexKeys } from './shards.ts';
 import { getItem, type Item } from './table.ts';
 
 const key = (tenantId: string, id: string, part: 'record' | 'marker') => primaryKey(join('op', tenantId, id), part);
 
-function indexKeys(settings: ResolvedSettings, operation: Operation): Item {
+function indexKeys(invocation: Invocation, operation: Operation): Item {
   const { id, scope, createdAt } = operation;
   const queue = queueOf(operation);
   const due = dueAt(operation);
   const format = formatFor(operation);
   return {
-    ...tenantIndexKeys(settings, scope.tenantId, createdAt, id, format),
+    ...tenantIndexKeys(invocation, scope.tenantId, createdAt, id, format),
     userKey: { S: partition(format, scope.tenantId, scope.userId) },
     ...(queue && {
-      openKey: { S: partition(format, queue, shardOf(settings, id)) },
+      openKey: { S: partition(format, queue, shardOf(invocation, id)) },
       openSort: { S: join(scope.tenantId, sortableTime(createdAt), id) },
     }),
     ...(due !== undefined && {
-      dueKey: { S: partition(format, 'due', shardOf(settings, id)) },
+      dueKey: { S: partition(format, 'due', shardOf(invocation, id)) },
       dueSort: { S: join(sortableTime(due), id) },
     }),
   };
@@ -48,10 +39,11 @@ function indexKeys(settings: ResolvedSettings, operation: Operation): Item {
 
 /** Writes the record only if nobody else has since `previous` was read: every transition rests on this condition. */
 export function putRecord(
-  { runtime }: Invocation,
+  invocation: Invocation,
   operation: Operation,
   previous: Operation | undefined,
 ): TransactWriteItem {
+  const { runtime } = invocation;
   const endedAt =
     isSettled(operation) && !queueOf(operation) && (operation.reversal?.acknowledged?.at ?? operation.settledAt);
   const keepUntil = endedAt !== false ? endedAt + retentionMs(runtime.settings) : undefined;
@@ -60,7 +52,7 @@ export function putRecord(
       TableName: runtime.storage.tableName,
       Item: {
         ...OPERATION.encode(key(operation.scope.tenantId, operation.id, 'record'), operation, keepUntil),
-        ...indexKeys(runtime.settings, operation),
+        ...indexKeys(invocation, operation),
         status: { S: operation.status },
         revision: { S: operation.revision },
         ...(operation.flow && isStarted(operation) && { fence: { N: String(operation.effect.fence) } }),

@@ -3,7 +3,7 @@ import type { Queue } from '../model/operation.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
 import { OPERATION } from './codecs.ts';
-import { inPartitions } from './shards.ts';
+import { inPartitions } from './in-partitions.ts';
 import { send } from './table.ts';
 import { openTimeline } from './timeline.ts';
 

@@ -4,7 +4,8 @@ import { deadlineOf, type Run, type RunState } from '../model/run.ts';
 import type { Owner } from '../model/scope.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { REQUEST, RUN } from './codecs.ts';
-import { isPastRetention, join, primaryKey, retentionMs, runCounters, tenantIndexKeys } from './layout.ts';
+import { isPastRetention, join, primaryKey, retentionMs, runCounters } from './layout.ts';
+import { learnShards, tenantIndexKeys } from './shards.ts';
 import { getItem, type Item, send } from './table.ts';
 import { transact } from './transact.ts';
 
@@ -25,9 +26,10 @@ export async function getRun(invocation: Invocation, tenantId: string, runId: st
 export async function createRun(invocation: Invocation, run: Run, request: string | undefined): Promise<string> {
   const { storage, settings, randomId } = invocation.runtime;
   const { budget } = run;
+  await learnShards(invocation);
   const item = {
     ...RUN.encode(runKey(run.tenantId, run.id), run, run.expiresAt + retentionMs(settings)),
-    ...tenantIndexKeys(settings, run.tenantId, run.createdAt, run.id),
+    ...tenantIndexKeys(invocation, run.tenantId, run.createdAt, run.id),
     ...marshall({
       userId: run.userId,
       deadline: deadlineOf(run),

@@ -3,7 +3,8 @@ import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { STEP } from './codecs.ts';
-import { isPastRetention, join, primaryKey, retentionMs, sortableTime, tenantIndexKeys } from './layout.ts';
+import { isPastRetention, join, primaryKey, retentionMs, sortableTime } from './layout.ts';
+import { tenantIndexKeys } from './shards.ts';
 import { send } from './table.ts';
 
 // A step is written before its run has been checked. With the user in the key, a stranger's cannot land in the run.
@@ -16,14 +17,15 @@ export interface StepSlot {
   id: string;
 }
 
-export function stepPut({ runtime }: Invocation, { owner, runId, id }: StepSlot, step: Step): Put {
+export function stepPut(invocation: Invocation, { owner, runId, id }: StepSlot, step: Step): Put {
+  const { runtime } = invocation;
   const at = Date.parse(step.at);
   const key = primaryKey(partition(owner, runId), join(sortableTime(at), id));
   return {
     TableName: runtime.storage.tableName,
     Item: {
       ...STEP.encode(key, step, at + retentionMs(runtime.settings)),
-      ...tenantIndexKeys(runtime.settings, owner.tenantId, at, id),
+      ...tenantIndexKeys(invocation, owner.tenantId, at, id),
     },
   };
 }

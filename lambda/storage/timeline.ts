@@ -7,8 +7,9 @@ import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { decodeEach } from './codec.ts';
 import { CHANGE, OPERATION, RUN, STEP } from './codecs.ts';
+import { inPartitions } from './in-partitions.ts';
 import { isPastRetention, join, partitions, shardedPartitions, sortableTime, TABLE_LAYOUT } from './layout.ts';
-import { inPartitions, shardsToRead } from './shards.ts';
+import { shardsOnRecord } from './shards.ts';
 import { type Item, send } from './table.ts';
 
 export type Entry =
@@ -40,13 +41,13 @@ export const userTimeline = ({ tenantId, userId }: Owner): Timeline => ({
 
 export const tenantTimeline = async (invocation: Invocation, tenantId: string): Promise<Timeline> => ({
   index: 'byTenant',
-  partitions: shardedPartitions(await shardsToRead(invocation), tenantId),
+  partitions: shardedPartitions(await shardsOnRecord(invocation), tenantId),
   prefix: '',
 });
 
 export const openTimeline = async (invocation: Invocation, tenantId: string, status: Queue): Promise<Timeline> => ({
   index: 'open',
-  partitions: shardedPartitions(await shardsToRead(invocation), status),
+  partitions: shardedPartitions(await shardsOnRecord(invocation), status),
   prefix: `${join(tenantId)}#`,
 });
 
@@ -61,6 +62,8 @@ export interface TimelineQuery {
 
 /** A filter that keeps little gives a short page and a cursor, once it has read this many rows for each that is asked for. */
 const ROWS_PER_ENTRY = 20;
+/** Or sooner, where rows are so large that few fit in DynamoDB's page. */
+const MAX_ROUNDS = 5;
 /** Far below Lambda's 6 MB, though each record may be 400 KB. */
 export const MAX_PAGE_CHARACTERS = 1_000_000;
 
@@ -103,7 +106,7 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
   let rows = 2 + Math.ceil(query.limit / Math.sqrt(partitions.length));
   let left = ROWS_PER_ENTRY * Math.max(query.limit, partitions.length / 2);
   // A round of fewer rows than this might read nothing new.
-  while (rows > 2) {
+  for (let round = 0; round < MAX_ROUNDS && rows > 2; round++) {
     if (high <= low || !high.startsWith(timeline.prefix)) return { entries };
     const { merged, horizon, read, unfinished } = await readBelow(
       invocation,

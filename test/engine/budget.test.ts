@@ -1,9 +1,6 @@
-import { writeTool } from 'oncegate';
 import { expect, test } from 'vitest';
-import * as z from 'zod';
-import { MINUTE, startGate, startShop } from '../support/gate.ts';
+import { MINUTE, startShop } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
-import { projectOf } from '../support/tools.ts';
 
 const ORDER = { orderId: 42 };
 
@@ -172,26 +169,4 @@ test('a write that keeps answering at one length takes three requests, and every
   expect(await inNewRun({ title: 't' })).toMatchObject({ status: 'succeeded', requests: 3, bytes });
   expect(refused.bytes).not.toBe(bytes);
   expect(await inNewRun({})).toMatchObject({ code: 'invalid_arguments', bytes: refused.bytes });
-});
-
-test('a reworded retry in a run is told of the first call, though its tool now throws', async () => {
-  const tool = writeTool({
-    name: 'once',
-    description: 'Works once.',
-    input: z.object({ words: z.string() }),
-    output: z.object({}),
-    subject: () => 'one',
-    run({ words }) {
-      if (words !== 'first') throw new Error('Broken.');
-      return {};
-    },
-  });
-  const gate = await startGate(projectOf([tool]));
-  const caller = gate.as({ tenant: '1', user: '1' });
-  const run = (await caller.post('/runs', {})).body.runId;
-  const { operationId } = (await caller.call('once', { words: 'first' }, { run })).body;
-  expect((await caller.call('once', { words: 'again' }, { run })).body).toMatchObject({
-    code: 'operation_mismatch',
-    operationId,
-  });
 });

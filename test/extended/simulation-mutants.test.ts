@@ -227,6 +227,13 @@ const MUTANTS = [
     instead: 'undefined',
     finding: /G2: \S+ was listed/,
   },
+  {
+    guard: "the sweeper's reading of shards that the settings have dropped",
+    file: 'lambda/storage/shards.ts',
+    remove: /(?<=if \(stored >= indexShards\) return )stored/,
+    instead: 'indexShards',
+    finding: /stuck: op_\w+ is still/,
+  },
 ];
 
 async function copyOfSource(onTestFinished) {

@@ -62,6 +62,8 @@ async function pry(world, call, operationId: string) {
 /** One wish, with the retries, rewordings, repeats and second thoughts that follow it. */
 export async function agent(world, { users, tools, intents }) {
   const { chance, scheduler } = world;
+  // After the sweep that adopts more shards, if there is one.
+  if (world.indexShards) await scheduler.sleep(SECOND);
   await (chance.oneIn(3) ? pause(world) : scheduler.sleep(chance.between(0, 60)));
   const [person, tool] = [chance.pick(users), chance.pick(tools)];
   // A host that has wrongly given its agent the token with which the user confirms.

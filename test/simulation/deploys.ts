@@ -33,3 +33,13 @@ export async function upgrade(world) {
     world.trace(`the upgrade is now: ${stage}`);
   }
 }
+
+/** The setting is raised, with or without a sweep to adopt it, and lowered again. */
+export async function reshard(world) {
+  world.indexShards = 32;
+  world.count('changes of shards');
+  if (world.chance.oneIn(2)) await world.scheduler.sleep(0).then(() => world.invoke('sweeper', {}));
+  await world.scheduler.sleep(world.chance.between(0, 5 * MINUTE));
+  world.indexShards = undefined;
+  world.trace('the shards are lowered');
+}

@@ -2,7 +2,7 @@ import { agent, INTENTS, replayOldRequests, USERS } from './agents.ts';
 import { seeded } from './chance.ts';
 import { storage } from './clients.ts';
 import { DATABASE_FAULTS, Database } from './database.ts';
-import { redeploy, removeFor, upgrade } from './deploys.ts';
+import { redeploy, removeFor, reshard, upgrade } from './deploys.ts';
 import { govern } from './governor.ts';
 import { invoke, RETENTION_DAYS } from './lambda.ts';
 import { NETWORK_FAULTS } from './network.ts';
@@ -132,6 +132,7 @@ export async function playHistory(seed: number) {
     tools: some(names, chance.pick([1, 1, 2])),
     intents: some(INTENTS, chance.between(1, 3)),
   };
+  if (!world.upgrade && chance.oneIn(12)) world.spawn(reshard(world));
   const ready = Promise.resolve(world.governed && world.spawn(govern(world, cast)));
   const agents = Array.from({ length: chance.between(2, 4) }, () => world.spawn(ready.then(() => agent(world, cast))));
   if (world.upgrade) world.spawn(upgrade(world));

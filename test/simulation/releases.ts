@@ -21,9 +21,8 @@ import { toolsAt } from './tools.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** Version 2 of the tools comes with more shards, so that a table adopts them while it has work under way. */
-function build(version: string, removed?: string) {
-  const runtime = runtimeWith(version === '2' ? { indexShards: 18 } : {});
+function build({ version, removed, indexShards }) {
+  const runtime = runtimeWith({ indexShards });
   const tools = toolsAt(api, version).filter(({ name }) => name !== removed);
   const catalog = tools.map(({ entry }) => entry);
   const rules = ruleRoutes({ rulebook: createRulebook([]), catalog });
@@ -40,9 +39,9 @@ function build(version: string, removed?: string) {
 
 const built = new Map();
 
-export function deployed({ version, removed }) {
-  const key = `${version} ${removed}`;
-  if (!built.has(key)) built.set(key, build(version, removed));
+export function deployed({ version, removed = undefined, indexShards = undefined }) {
+  const key = `${version} ${removed} ${indexShards}`;
+  if (!built.has(key)) built.set(key, build({ version, removed, indexShards }));
   return built.get(key);
 }
 

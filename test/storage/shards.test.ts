@@ -19,13 +19,13 @@ test('a table adopts more shards with work under way, and nothing is hidden when
   const first = await sharded(undefined, undefined);
   const earlier = await prepare(first, 5);
   const raised = await sharded(64, first);
+  await raised.sweep();
   const ids = [...earlier, ...(await prepare(raised, 20))].sort();
   for (const key of ['tenantKey', 'openKey', 'dueKey']) {
     const used = (await raised.rows('oncegate')).flatMap((item) => item[key]?.split('#')[1] ?? []).map(Number);
     expect(Math.max(...used)).toBeGreaterThan(15);
   }
   expect(await listed(raised, '')).toEqual(ids);
-  await raised.sweep();
 
   const lowered = await sharded(undefined, first);
   for (const query of ['', 'status=prepared', 'status=prepared&order=urgent'])
@@ -33,6 +33,14 @@ test('a table adopts more shards with work under way, and nothing is hidden when
   lowered.advance(2 * DAY);
   await lowered.sweep();
   expect(await listed(lowered, 'status=cancelled')).toEqual(ids);
+});
+
+test('a deploy that is rolled back before any sweep has used no new shard', async () => {
+  const first = await sharded(undefined, undefined);
+  const ids = (await prepare(await sharded(64, first), 12)).sort();
+  first.advance(2 * DAY);
+  await first.sweep();
+  expect(await listed(first, 'status=cancelled')).toEqual(ids);
 });
 
 test.each([15, 257, 16.5])('%d shards are refused', async (count) => {

@@ -13,7 +13,7 @@ import { getTombstone, itemsNaming, putTombstone, replaceBody } from '../../stor
 import { shardedPartitions } from '../../storage/layout.ts';
 import { putRecord } from '../../storage/operations.ts';
 import { readQueue } from '../../storage/queue.ts';
-import { shardsToRead } from '../../storage/shards.ts';
+import { shardsOnRecord } from '../../storage/shards.ts';
 import { getItem, type Item, putItem } from '../../storage/table.ts';
 import { decodeEntry, type Entry } from '../../storage/timeline.ts';
 import { transact } from '../../storage/transact.ts';
@@ -146,7 +146,7 @@ async function begin(invocation: Invocation, by: Scope, owner: Owner): Promise<T
   const tombstone = {
     at: now(),
     by: by.userId,
-    shards: await shardsToRead(invocation),
+    shards: await shardsOnRecord(invocation),
     progress: { place: 0 },
     erased: { records: 0, archived: 0, auditEntries: 0 },
   };

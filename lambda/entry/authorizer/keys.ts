@@ -13,7 +13,11 @@ const MAX_AGE_MS = 600_000;
 const COOLDOWN_MS = 30_000;
 
 async function read(url: URL): Promise<JWTVerifyGetKey> {
-  const headers = { accept: 'application/json, application/jwk-set+json', 'user-agent': 'oncegate' };
+  const headers = {
+    accept: 'application/json, application/jwk-set+json',
+    'accept-encoding': 'identity',
+    'user-agent': 'oncegate',
+  };
   // No socket is kept: it would be stale by the next read.
   const options = { headers, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
