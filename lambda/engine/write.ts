@@ -134,7 +134,7 @@ function unpresumed(call: WriteCall, subject: string): Promise<Recorded | undefi
   return inOvertime(call.invocation, async ({ signal, timeLeft }) => {
     const late = { ...call, invocation: { ...call.invocation, signal, timeLeft } };
     const place = await locate(late, subject);
-    return (await clearTheWay(late, place)) ?? findRecord(late.invocation, call.origin.scope.tenantId, place.id);
+    return (await findRecord(late.invocation, call.origin.scope.tenantId, place.id)) ?? clearTheWay(late, place);
   });
 }
 

@@ -1,12 +1,12 @@
-import { writeTool } from 'oncegate';
+import { Rejected, writeTool } from 'oncegate';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { startGate } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
 import { projectOf } from '../support/tools.ts';
 
-/** A run in which one call has succeeded, and whose tool does `afterwards` from then on. */
-async function afterOneCall(afterwards) {
+/** A run in which one call has been made, and whose tool does `afterwards` from then on. */
+async function afterOneCall(afterwards, first = () => ({})) {
   let runs = 0;
   const tool = writeTool({
     name: 'once',
@@ -14,7 +14,7 @@ async function afterOneCall(afterwards) {
     input: z.object({ words: z.string() }),
     output: z.object({}),
     subject: () => 'one',
-    run: () => (runs++ === 0 ? {} : afterwards()),
+    run: () => (runs++ === 0 ? first() : afterwards()),
   });
   const gate = await startGate(projectOf([tool]));
   const run = await gate.openRun();
@@ -36,4 +36,12 @@ test('a reworded retry whose commit gets no answer is told of the first call, an
   const { gate, call, operationId } = await afterOneCall(() => ({}));
   gate.network.on('TransactWriteItems', faults.serverError, 99);
   expect(await call('again')).toMatchObject({ code: 'operation_mismatch', operationId });
+});
+
+test('a retry of a rejected call is told of the rejection, though its tool now throws', async () => {
+  const { call, operationId } = await afterOneCall(
+    () => Promise.reject(new Error('Broken.')),
+    () => Promise.reject(new Rejected('No.')),
+  );
+  expect(await call('first')).toMatchObject({ code: 'rejected', replayed: true, operationId });
 });

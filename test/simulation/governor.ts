@@ -57,6 +57,8 @@ export async function govern(world, { users, tools }) {
     ...['refuse', 'confirm', 'two'].filter(() => chance.oneIn(lasting.length > 0 ? 8 : 3)),
   ];
   await setPolicy(world, scope, some());
+  // Until five seconds have passed, the oracle can hold nobody to it.
+  if (chance.oneIn(2)) await scheduler.sleep(6 * SECOND);
 
   async function change() {
     for (let left = chance.between(1, 3); left > 0; left--) {

@@ -15,6 +15,7 @@ const GATEWAY_TIMEOUT = 29 * SECOND;
 /** Runs a function, for `exchange` if an HTTP request caused it. Resolves to nothing if it threw or was killed. */
 export function invoke(world, name: string, event, exchange = undefined) {
   const { scheduler, chance } = world;
+  if (name === world.removed && exchange) exchange.toolRemoved = true;
   if (name === world.removed) return Promise.resolve(undefined);
   // While a deploy is under way, each invocation may meet either release.
   const old = world.upgrade === 'before' || (world.upgrade === 'during' && chance.oneIn(2));
