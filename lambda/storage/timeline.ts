@@ -103,8 +103,10 @@ export async function readTimeline(invocation: Invocation, timeline: Timeline, q
   const entries: Entry[] = [];
   let characters = 0;
   let { partitions } = timeline;
-  let rows = 2 + Math.ceil(query.limit / Math.sqrt(partitions.length));
-  let left = ROWS_PER_ENTRY * Math.max(query.limit, partitions.length / 2);
+  // A shard has a partition for each format, and often only one of the two holds anything.
+  const shards = partitions.length / 2;
+  let rows = 2 + Math.ceil(query.limit / Math.sqrt(shards));
+  let left = ROWS_PER_ENTRY * Math.max(query.limit, shards);
   // A round of fewer rows than this might read nothing new.
   for (let round = 0; round < MAX_ROUNDS && rows > 2; round++) {
     if (high <= low || !high.startsWith(timeline.prefix)) return { entries };
