@@ -17,7 +17,7 @@ export interface Settings {
   requireRun?: boolean;
   /** Also store the steps of calls that name no run, reads included. By default those are only logged. */
   storeAllSteps?: boolean;
-  /** Shards of each index, from 16 (the default) to 256. More take more writes a second, and make listings and sweeps dearer. */
+  /** Shards of each index: 16 (the default), 32, 64, 128 or 256. More take more writes a second, and make listings and sweeps dearer. */
   indexShards?: number;
   /** Days that a settled operation stays readable. Default 30. */
   retentionDays?: number;
@@ -58,7 +58,7 @@ export function resolveSettings(settings: Settings = {}): ResolvedSettings {
     .strictObject({
       requireRun: z.boolean().default(false),
       storeAllSteps: z.boolean().optional(),
-      indexShards: z.int().min(16).max(256).optional(),
+      indexShards: z.literal([16, 32, 64, 128, 256]).optional(),
       retentionDays: z.number().positive().default(30),
       runLifetimeSeconds: count.default(86_400),
       defaultBudget: budget({ calls: 100, steps: 50, seconds: 3_600, outputBytes: 1_048_576 }),

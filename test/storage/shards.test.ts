@@ -43,6 +43,6 @@ test('a deploy that is rolled back before any sweep has used no new shard', asyn
   expect(await listed(first, 'status=cancelled')).toEqual(ids);
 });
 
-test.each([15, 257, 16.5])('%d shards are refused', async (count) => {
+test.each([8, 100, 512])('%d shards are refused', async (count) => {
   await expect(sharded(count, undefined)).rejects.toThrow(/indexShards/);
 });
