@@ -116,6 +116,13 @@ async function expireEverything({ scheduler, database }) {
 export async function playHistory(seed: number) {
   const world = new World(seed);
   const { chance, scheduler } = world;
+  // Lambda ends a function that leaves a rejection unhandled.
+  const unhandled = [];
+  const noteUnhandled = (error) => {
+    world.trace(`unhandled: ${error}`);
+    unhandled.push(`fault: a rejection was left unhandled: ${error}`);
+  };
+  process.on('unhandledRejection', noteUnhandled);
   const database = await Database.open(world);
   world.database = database;
   for (const user of USERS) {
@@ -153,8 +160,9 @@ export async function playHistory(seed: number) {
   }
   const tables = { accounts: await database.scan('accounts'), rows: await database.scan('rows'), leftovers };
   await database.engine.close();
+  process.off('unhandledRejection', noteUnhandled);
   if (world.errors.length > 0) throw world.errors[0];
 
   const violations = ended ? judge(world, tables) : ['stuck: the history never comes to rest'];
-  return { seed, violations, counts: world.counts, trace: world.lines };
+  return { seed, violations: [...violations, ...unhandled], counts: world.counts, trace: world.lines };
 }

@@ -93,7 +93,7 @@ export class Scheduler {
     });
     // Steps take their ids, and so their shards, from this clock.
     const { bigint } = process.hrtime;
-    process.hrtime.bigint = () => BigInt(this.now);
+    process.hrtime.bigint = () => BigInt(Math.floor(this.now));
     return () => {
       install(real);
       process.hrtime.bigint = bigint;
