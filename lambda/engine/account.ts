@@ -49,8 +49,7 @@ export async function accounted(
     },
     async during(outcome, commit) {
       const expected = asTold(answerToCall(outcome));
-      share.learn(expected);
-      const charging = share.chargeOutput(invocation, expected);
+      const charging = share.chargeExpected(invocation, expected);
       return audit.carriedBy(invocation, expected, commit).finally(() => charging);
     },
   };

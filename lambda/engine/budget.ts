@@ -30,11 +30,6 @@ export class BudgetShare {
     lately.set(storage, this.#lengths);
   }
 
-  /** Notes the answer that a write gets if it commits. */
-  learn(answer: Answer): void {
-    this.#lengths.set(this.#tool, [jsonBytes(contentOf(answer)), this.#lengths.get(this.#tool)?.[0]]);
-  }
-
   /** Counts the call against the run, or refuses it. */
   async chargeCall(invocation: Invocation, { scope, round }: Call, runId: string): Promise<void> {
     const [last = 0, before] = this.#lengths.get(this.#tool) ?? [];
@@ -52,10 +47,19 @@ export class BudgetShare {
     this.#chargedBytes = bytes;
   }
 
+  /** Like {@link chargeOutput}, for the answer that a write gets if it commits. Later calls learn from its length. */
+  async chargeExpected(invocation: Invocation, answer: Answer): Promise<void> {
+    if (!this.run) return;
+    const charging = this.chargeOutput(invocation, answer);
+    this.#lengths.set(this.#tool, [this.#chargedBytes, this.#lengths.get(this.#tool)?.[0]]);
+    await charging;
+  }
+
   /** Brings the run's count in line with this answer. It stays outside transactions, where parallel calls would conflict. */
   async chargeOutput(invocation: Invocation, answer: Answer): Promise<void> {
+    if (!this.run) return;
     const difference = jsonBytes(contentOf(answer)) - this.#chargedBytes;
-    if (!this.run || difference === 0) return;
+    if (difference === 0) return;
     this.#chargedBytes += difference;
     await chargeOutput(invocation, this.run, difference).catch((error: unknown) =>
       invocation.runtime.log.error('Output could not be charged', { runId: this.run?.id, error }),

@@ -10,6 +10,7 @@ import { findRecord, getRecord } from '../storage/operations.ts';
 import type { Arguments } from '../tools/arguments.ts';
 import type { Origin, ToolInvocation } from '../tools/context.ts';
 import type { OperationTool } from '../tools/tool.ts';
+import { metBefore } from './recent.ts';
 
 // Where a call stands among the operations on record. Everything here only reads.
 
@@ -40,14 +41,32 @@ export interface Place {
 
 const DAY_MS = 86_400_000;
 
+const idInRun = ({ tool, origin, args }: Placing, runId: string) => idForRequest(origin.scope, tool.name, runId, args);
+
+const placeInRun = (call: Placing, runId: string, subject: string, stored?: Chain): Place => ({
+  id: idInRun(call, runId),
+  own: stored ?? emptyChain(subject, runId, runId),
+});
+
+/**
+ * The record of a call that this instance has met before. Reading first would add a request to every new write, but it
+ * saves a likely retry from running the tool and paying for a cancelled transaction.
+ */
+export async function findIfRetried(call: Placing): Promise<Recorded | undefined> {
+  const { invocation, origin, intent } = call;
+  if (intent.via !== 'key' && intent.via !== 'run') return undefined;
+  const id = intent.via === 'run' ? idInRun(call, intent.runId) : intent.id;
+  return metBefore(invocation, id) ? getRecord(invocation, origin.scope.tenantId, id) : undefined;
+}
+
 /**
  * Most calls in a run are its first on their subject, so a local write may begin without reading the chain. Its commit
  * is conditional on there being none. An external tool has its guard to read in any case.
  */
-export function presumeFirst({ tool, origin: { scope }, args, intent }: Placing, subject: string): Place | undefined {
+export function presumeFirst(call: Placing, subject: string): Place | undefined {
+  const { tool, args, intent } = call;
   if (intent.via !== 'run' || tool.kind !== 'write' || args.repeatOf !== undefined) return undefined;
-  const { runId } = intent;
-  return { id: idForRequest(scope, tool.name, runId, args), own: emptyChain(subject, runId, runId) };
+  return placeInRun(call, intent.runId, subject);
 }
 
 export async function locate(call: Placing, subject: string): Promise<Place> {
@@ -69,7 +88,7 @@ export async function locate(call: Placing, subject: string): Promise<Place> {
   if (intent.via !== 'run') return { id: intent.id, guard: await guarding };
   const { runId } = intent;
   const [stored, guard] = await Promise.all([getRunChain(invocation, scope, tool.name, runId, subject), guarding]);
-  return { id: idForRequest(scope, tool.name, runId, args), own: stored ?? emptyChain(subject, runId, runId), guard };
+  return { ...placeInRun(call, runId, subject, stored), guard };
 }
 
 /** This very request's record, found without running any of the tool's code or trusting today's schema. */
@@ -77,7 +96,7 @@ export async function findEarlier(call: Placing): Promise<Recorded | undefined> 
   const { invocation, tool, args, intent } = call;
   const { scope } = call.origin;
   if (intent.via === 'window') return inWindow(call, await getSubject(invocation, scope, tool.name, args.digest));
-  const id = intent.via === 'run' ? idForRequest(scope, tool.name, intent.runId, args) : intent.id;
+  const id = intent.via === 'run' ? idInRun(call, intent.runId) : intent.id;
   return findRecord(invocation, scope.tenantId, id);
 }
 

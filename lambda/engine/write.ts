@@ -4,7 +4,7 @@ import type { Parent } from '../model/flow.ts';
 import { cancelIfLapsed, isUnstarted, noted, type Operation, type Recorded } from '../model/operation.ts';
 import { outcomeOf } from '../model/outcome.ts';
 import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
-import { beforeDeadline, inOvertime } from '../runtime/invocation.ts';
+import { beforeDeadline, inOvertime, RESERVED_MS } from '../runtime/invocation.ts';
 import { putSubject } from '../storage/chains.ts';
 import { findRecord, getRecord, putMarker } from '../storage/operations.ts';
 import { cancelIfUnfit, refit } from '../tools/stored-arguments.ts';
@@ -13,7 +13,7 @@ import { passCheckpoint } from './checkpoint.ts';
 import { type Advanced, advance, type Commit, commit, inPasses, to } from './commit.ts';
 import { deliver } from './deliver.ts';
 import { draftOperation, forExecutor } from './draft.ts';
-import { findEarlier, locate, type Place, type Placing, presumeFirst } from './place.ts';
+import { findEarlier, findIfRetried, locate, type Place, type Placing, presumeFirst } from './place.ts';
 import { start } from './start.ts';
 
 // The write protocol.
@@ -31,8 +31,9 @@ export interface WriteCall extends Placing {
 
 /** Starts the call's operation, or replays the one on record. */
 export async function write(call: WriteCall): Promise<Advanced> {
-  const { invocation, tool, intent, known, child } = call;
+  const { invocation, tool, intent, child } = call;
   const { pages } = invocation.runtime;
+  const known = call.known ?? (await findIfRetried(call));
   if (intent.via === 'prepared' && !known) throw notFound();
 
   const { operation, changed } = await inPasses(invocation, known, async ({ record, rejection, first }) => {
@@ -43,7 +44,7 @@ export async function write(call: WriteCall): Promise<Advanced> {
     // 2. Find the id that the call has, and the chains of earlier operations on its subject.
     const drafting = async () =>
       stored ? forExecutor(call, (await refit(tool, stored)).operation) : draftOperation(call, intent.via);
-    const draft = await drafting().catch((error) => replayOrThrow(error, findEarlier(call)));
+    const draft = await drafting().catch((error) => replayOrThrow(call, error, findEarlier));
     if ('record' in draft) return draft;
     const presumed = first && presumeFirst(call, draft.subject);
     const place = presumed ?? (await locate(call, draft.subject));
@@ -74,10 +75,8 @@ export async function write(call: WriteCall): Promise<Advanced> {
       );
       return presumed && result.type === 'unknown' ? await withChainRead(call, draft.subject, result) : result;
     } catch (error) {
-      const { tenantId } = draft.scope;
-      return replayOrThrow(
-        error,
-        presumed ? unpresumed(call, draft.subject) : findRecord(invocation, tenantId, place.id),
+      return replayOrThrow(call, error, (late) =>
+        presumed ? unpresumed(late, draft.subject) : findRecord(late.invocation, draft.scope.tenantId, place.id),
       );
     }
   });
@@ -122,20 +121,26 @@ async function standing({ invocation, tool, args }: WriteCall, record: Recorded)
   return operation;
 }
 
-/** Whatever stops a call today, such as a tightened schema or a crash, its earlier outcome is still the answer. */
-async function replayOrThrow(error: unknown, earlier: Promise<Recorded | undefined>) {
-  const record = await earlier;
+/** Whatever stops a call today, be it a tightened schema, a crash or a tool that hangs, its earlier outcome is still the answer. */
+async function replayOrThrow(
+  call: WriteCall,
+  error: unknown,
+  find: (late: WriteCall) => Promise<Recorded | undefined>,
+) {
+  const record = await inOvertime(
+    call.invocation,
+    ({ signal, timeLeft }) => find({ ...call, invocation: { ...call.invocation, signal, timeLeft } }),
+    // The rest is for the audit.
+    RESERVED_MS / 2,
+  );
   if (!record || record.status === 'prepared') throw error;
   return { type: 'overtaken', record } as const;
 }
 
-/** What a call would have met, had it read its chain. That is the truer answer, even if its tool has used up the time. */
-function unpresumed(call: WriteCall, subject: string): Promise<Recorded | undefined> {
-  return inOvertime(call.invocation, async ({ signal, timeLeft }) => {
-    const late = { ...call, invocation: { ...call.invocation, signal, timeLeft } };
-    const place = await locate(late, subject);
-    return (await findRecord(late.invocation, call.origin.scope.tenantId, place.id)) ?? clearTheWay(late, place);
-  });
+/** What a call would have met, had it read its chain. */
+async function unpresumed(call: WriteCall, subject: string): Promise<Recorded | undefined> {
+  const place = await locate(call, subject);
+  return (await findRecord(call.invocation, call.origin.scope.tenantId, place.id)) ?? clearTheWay(call, place);
 }
 
 /** A commit that presumed there to be no chain has landed already, or never will, once there is one. */

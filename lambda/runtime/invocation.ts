@@ -53,12 +53,13 @@ export async function withInvocation<T>(
 /** Of the time kept in hand, this much is left for the answer itself. */
 const ANSWER_MS = 100;
 
-/** Spends the time that was kept in hand, whether or not `invocation` has run out of its own. */
+/** Spends the time that was kept in hand, down to `keptMs`, whether or not `invocation` has run out of its own. */
 export function inOvertime<T>(
   { runtime, timeLeft }: Invocation,
   work: (overtime: Invocation) => Promise<T>,
+  keptMs = ANSWER_MS,
 ): Promise<T> {
-  return withInvocation(runtime, { getRemainingTimeInMillis: () => timeLeft() + RESERVED_MS }, work, ANSWER_MS);
+  return withInvocation(runtime, { getRemainingTimeInMillis: () => timeLeft() + RESERVED_MS }, work, keptMs);
 }
 
 /**

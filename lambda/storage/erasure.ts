@@ -7,7 +7,7 @@ import type { Invocation } from '../runtime/invocation.ts';
 import { plainCodec } from './codec.ts';
 import { RUN, STEP } from './codecs.ts';
 import { join, primaryKey } from './layout.ts';
-import { getItem, type Item, putItem, send } from './table.ts';
+import { getItem, type Item, ignoreFailedCondition, putItem, send } from './table.ts';
 
 const TOMBSTONE = plainCodec<Tombstone>('tombstone');
 const key = ({ tenantId, userId }: Owner) => primaryKey(join('erased', tenantId, userId), 'tombstone');
@@ -46,7 +46,5 @@ export async function replaceBody(invocation: Invocation, { pk, sk }: Item, valu
     ConditionExpression: 'attribute_exists(pk)',
     ExpressionAttributeValues: { ':body': body, ...('run' in value && { ':passed': { N: '0' } }) } as Item,
   });
-  await send(invocation, command).catch((error: Error) => {
-    if (error.name !== 'ConditionalCheckFailedException') throw error;
-  });
+  await send(invocation, command).catch(ignoreFailedCondition);
 }

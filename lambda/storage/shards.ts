@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import { ConditionalCheckFailedException, PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import type { Storage } from '../runtime/dynamodb.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { FIRST_SHARDS, type Format, join, partition, primaryKey, sortableTime } from './layout.ts';
-import { getItem, type Item, send } from './table.ts';
+import { getItem, type Item, ignoreFailedCondition, send } from './table.ts';
 
 // The table records how many shards it has, and that number only grows. The sweeper raises it to the setting, readers
 // read that many, and writers use no more than they have seen on record. So no deploy or rollback can hide an item.
@@ -26,9 +26,7 @@ export async function adoptShards(invocation: Invocation): Promise<number> {
     ConditionExpression: 'attribute_not_exists(pk) OR shards < :shards',
     ExpressionAttributeValues: { ':shards': shards },
   });
-  await send(invocation, command).catch((error: unknown) => {
-    if (!(error instanceof ConditionalCheckFailedException)) throw error;
-  });
+  await send(invocation, command).catch(ignoreFailedCondition);
   return indexShards;
 }
 

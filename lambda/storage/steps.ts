@@ -1,11 +1,11 @@
-import { ConditionalCheckFailedException, type Put, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
+import { type Put, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { Owner } from '../model/scope.ts';
 import type { Step } from '../model/step.ts';
 import type { Invocation } from '../runtime/invocation.ts';
 import { STEP } from './codecs.ts';
 import { isPastRetention, join, primaryKey, retentionMs, sortableTime } from './layout.ts';
 import { tenantIndexKeys } from './shards.ts';
-import { send } from './table.ts';
+import { ignoreFailedCondition, send } from './table.ts';
 
 // A step is written before its run has been checked. With the user in the key, a stranger's cannot land in the run.
 const partition = ({ tenantId, userId }: Owner, runId: string) => join('step', tenantId, userId, runId);
@@ -36,11 +36,7 @@ export async function openStep(invocation: Invocation, slot: StepSlot, step: Ste
     ...stepPut(invocation, slot, step),
     ConditionExpression: 'attribute_not_exists(pk)',
   });
-  try {
-    await send(invocation, command);
-  } catch (error) {
-    if (!(error instanceof ConditionalCheckFailedException)) throw error;
-  }
+  await send(invocation, command).catch(ignoreFailedCondition);
 }
 
 export async function finishStep(invocation: Invocation, slot: StepSlot, step: Step): Promise<void> {

@@ -2,6 +2,7 @@ import {
   type $Command,
   type AttributeValue,
   BatchGetItemCommand,
+  ConditionalCheckFailedException,
   type DynamoDBClientResolvedConfig,
   GetItemCommand,
   PutItemCommand,
@@ -29,6 +30,11 @@ export function send<Input extends ServiceInputTypes, Output extends ServiceOutp
   client = invocation.runtime.storage.client,
 ): Promise<Output> {
   return beforeDeadline(invocation, client.send(command, { abortSignal: invocation.signal }));
+}
+
+/** For the `catch` of a write that is simply not needed if its condition fails. */
+export function ignoreFailedCondition(error: unknown): void {
+  if (!(error instanceof ConditionalCheckFailedException)) throw error;
 }
 
 export async function getItem(invocation: Invocation, Key: Item): Promise<Item | undefined> {

@@ -1,9 +1,10 @@
 import { PutCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
+import { Rejected } from 'oncegate';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { startGate, startShop } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
-import { projectOf, writer } from '../support/tools.ts';
+import { projectOf, untilAborted, writer } from '../support/tools.ts';
 
 const COMMIT = 'TransactWriteItems';
 const ALWAYS = 99;
@@ -160,11 +161,28 @@ test('a transaction that DynamoDB finds invalid is a tool error with no effect',
   expect(await gate.rows('oncegate')).toEqual([]);
 });
 
-test('a retry whose handler crashes still gets the first result', async () => {
+test.each([
+  ['crashes', () => Promise.reject(new Error('down'))],
+  ['hangs', (_, { signal }) => untilAborted(signal)],
+  ['says no', () => Promise.reject(new Rejected('No.'))],
+])('a retry on another instance, whose tool %s, still gets the first result', async (_, run) => {
+  const gate = await start();
+  const other = await startGate(projectOf([writer({ run })]), { redeploys: gate });
+  other.timeouts.make = 2;
+  const runId = await gate.openRun();
+  for (const intent of [{ key: 'k' }, { run: runId }]) {
+    const { result } = (await gate.customer.call('make', {}, intent)).body;
+    expect((await other.customer.call('make', {}, intent)).body).toMatchObject({ replayed: true, result });
+  }
+});
+
+test('a retry on the same instance does not run the tool, unless the first call left no record', async () => {
   let runs = 0;
-  const gate = await start(writer({ run: () => (runs++ ? Promise.reject(new Error('down')) : { id: 'first' }) }));
-  await gate.make();
-  expect((await gate.make()).body).toMatchObject({ replayed: true, result: { id: 'first' } });
+  const gate = await start(writer({ run: () => (runs++ ? { id: 'second' } : Promise.reject(new Error('down'))) }));
+  const answers = [];
+  for (let call = 0; call < 3; call++) answers.push((await gate.make()).body);
+  expect(answers).toMatchObject([{ code: 'tool_error' }, { replayed: false }, { replayed: true }]);
+  expect(runs).toBe(2);
 });
 
 test('a bad expression that happens to mention size is a tool error, and an update past the item limit is too large', async () => {

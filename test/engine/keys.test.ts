@@ -15,12 +15,17 @@ test('100 racing calls with one key make one ticket, and all get it', async () =
   expect(answers.filter(({ body }) => !body.replayed)).toHaveLength(1);
 });
 
-test('a keyed write makes one DynamoDB request, and so does its replay', async () => {
+test('a keyed write makes one DynamoDB request, and so does its replay, on the same instance or another', async () => {
   const gate = await startShop({ rules: undefined });
-  for (const replayed of [false, true]) {
-    gate.network.requests.length = 0;
-    expect((await gate.customer.call('create_ticket', TICKET, { key: 'k' })).body.replayed).toBe(replayed);
-    expect(gate.network.requests.map(({ action }) => action)).toEqual(['TransactWriteItems']);
+  const other = await startShop({ rules: undefined }, { redeploys: gate });
+  for (const [{ customer, network }, replayed, request] of [
+    [gate, false, 'TransactWriteItems'],
+    [gate, true, 'GetItem'],
+    [other, true, 'TransactWriteItems'],
+  ]) {
+    network.requests.length = 0;
+    expect((await customer.call('create_ticket', TICKET, { key: 'k' })).body.replayed).toBe(replayed);
+    expect(network.requests.map(({ action }) => action)).toEqual([request]);
   }
 });
 
