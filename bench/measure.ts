@@ -63,12 +63,13 @@ export async function measure(rig: Rig, sizes: typeof FULL, progress: (step: str
   });
   const summary = {
     writeRequests: cost.oncegate.requests,
-    replayRequests: cost.oncegateReplay.requests,
+    replayRequests: Math.max(cost.oncegateReplay.requests, cost.oncegateReplayElsewhere.requests),
     runWriteRoundTrips: cost.oncegateInRun.roundTrips,
     runWriteRequests: cost.oncegateInRun.requests,
     runWriteDollars: cost.oncegateInRun.dollars,
     runVsPeer: ratio(warm.network.oncegateInRun, warm.network.peer),
     replayVsPeer: ratio(warm.replay.oncegate, warm.replay.peer),
+    replayElsewhereVsPeer: ratio(warm.replayElsewhere.oncegate, warm.replayElsewhere.peer),
     warmVsPeer: ratio(warm.network.oncegate, warm.network.peer),
     coldVsPeer: ratio(cold.oncegate, cold.peer),
     coldVsFloor: ratio(cold.oncegate, cold.floor),

@@ -11,6 +11,7 @@ const TARGETS: Partial<Results['summary']> = {
   runWriteDollars: 7.5,
   runVsPeer: 0.75,
   replayVsPeer: 1.1,
+  replayElsewhereVsPeer: 1.1,
   warmVsPeer: 0.5,
   coldVsPeer: 0.95,
   coldVsFloor: 1.25,
@@ -38,7 +39,8 @@ function summaryTable({ summary }: Results): string {
   return table(['Summary', 'Measured', 'Target, at most'], rows);
 }
 
-function latencyTable({ warm: { network, slowTransactions, noDelay, replay, mcp }, cold }: Results): string {
+function latencyTable({ warm, cold }: Results): string {
+  const { network, slowTransactions, noDelay, replay, replayElsewhere, mcp } = warm;
   const row = (name: string, ours: Spread, { peer, floor }: { peer: Spread; floor?: Spread }) => [
     name,
     ms(ours),
@@ -52,7 +54,8 @@ function latencyTable({ warm: { network, slowTransactions, noDelay, replay, mcp 
       row('Warm, 5 ms a request', network.oncegate, network),
       row('Warm, 5 ms, and 10 ms a transaction', slowTransactions.oncegate, slowTransactions),
       row('Warm, no delay', noDelay.oncegate, noDelay),
-      row('Warm, 5 ms, a replay', replay.oncegate, replay),
+      row('Warm, 5 ms, a replay on the same instance', replay.oncegate, replay),
+      row('Warm, 5 ms, a replay on another instance', replayElsewhere.oncegate, replayElsewhere),
       row('Warm, 5 ms, Oncegate in a run', network.oncegateInRun, network),
       row('The same, and the peer with a budget and an audit', network.oncegateInRun, { peer: network.accountingPeer }),
       row('Warm, 5 ms, Oncegate with its authorizer', network.oncegateWithAuthorizer, network),
@@ -87,6 +90,7 @@ function costTable({ cost }: Results): string {
   const calls = {
     'Oncegate, with a key': cost.oncegate,
     'Oncegate, its replay': cost.oncegateReplay,
+    'Its replay on another instance': cost.oncegateReplayElsewhere,
     'Oncegate, in a run': cost.oncegateInRun,
     'The same, on a new instance': cost.oncegateInRunCold,
     Peer: cost.peer,

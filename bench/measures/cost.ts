@@ -30,7 +30,8 @@ export async function measureCost({ database: { client, wire }, start }: Rig) {
   const keyed = ticketEvent();
   return {
     oncegate: await observe('oncegate', keyed),
-    oncegateReplay: await observe('oncegate', keyed),
+    oncegateReplay: await observe('oncegate', keyed, [keyed]),
+    oncegateReplayElsewhere: await observe('oncegate', keyed),
     oncegateInRun: await observe('oncegate', third, [first, second]),
     oncegateInRunCold: await observe('oncegate', fourth),
     peer: await observe('peer', keyed),

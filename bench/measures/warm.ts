@@ -46,7 +46,17 @@ export async function measureWarm(rig: Rig, rounds: number) {
     const event = ticketEvent();
     await time(oncegate, event);
     await time(peer, event);
-    return interleaved(rounds, { oncegate: () => time(oncegate, event), peer: () => time(peer, event) });
+    const fromAnother = async (first: Instance, second: Instance, call = ticketEvent()) => {
+      await first.call(call);
+      return time(second, call);
+    };
+    return {
+      replay: await interleaved(rounds, { oncegate: () => time(oncegate, event), peer: () => time(peer, event) }),
+      replayElsewhere: await interleaved(rounds, {
+        oncegate: () => fromAnother(behindAuthorizer, oncegate),
+        peer: () => fromAnother(accounting, peer),
+      }),
+    };
   }
 
   async function overMcp() {
@@ -67,8 +77,8 @@ export async function measureWarm(rig: Rig, rounds: number) {
     logBytesPerCall: Math.round(logBytes / (4 * rounds)),
   });
   const footprints = { oncegate: footprint(oncegate), peer: footprint(peer), floor: footprint(floor) };
-  const replay = await replays();
+  const replayed = await replays();
   const mcp = await overMcp();
   for (const instance of instances) instance.kill();
-  return { ...latency, replay, mcp, footprints };
+  return { ...latency, ...replayed, mcp, footprints };
 }
