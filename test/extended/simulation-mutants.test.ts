@@ -221,6 +221,12 @@ const MUTANTS = [
     finding: /G10: .* its step says/,
   },
   {
+    guard: "the condition on a run's calls",
+    file: 'lambda/storage/runs.ts',
+    remove: /'calls < maxCalls', /,
+    finding: /G10: \S+ was served \d+ calls/,
+  },
+  {
     guard: "the user's filter on a listing",
     file: 'lambda/engine/listing.ts',
     remove: /(?<=return user \?\? \(all \? undefined : )scope\.userId/,

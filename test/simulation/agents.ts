@@ -28,7 +28,10 @@ async function headersFor(world, via: string, { scope, tool, body }) {
   const { chance } = world;
   const headers = {};
   if (via === 'run' || (via !== 'window' && chance.oneIn(5))) {
-    const opening = { requestId: chance.pick(['r1', 'r1', 'r2']), budget: { seconds: DAY / SECOND } };
+    const opening = {
+      requestId: chance.pick(['r1', 'r1', 'r2']),
+      budget: { seconds: DAY / SECOND, calls: world.callBudget },
+    };
     const { runId } = await persist(world, { scope, path: '/runs', body: opening });
     if (!runId) return undefined;
     headers['Oncegate-Run'] = runId;

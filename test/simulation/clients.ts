@@ -40,16 +40,19 @@ function sendOnce(database, command, signal) {
     const abort = () => fail(Object.assign(new Error('Request aborted'), { name: 'AbortError' }));
     if (signal.aborted) return abort();
     signal.addEventListener('abort', abort);
-    database.call(command.constructor.name.replace(/Command$/, ''), command.input).then(({ status, body }) => {
-      if (body === CUT)
-        return reject(Object.assign(new SyntaxError('Unexpected end'), { $metadata: { httpStatusCode: status } }));
-      if (status === 200) return resolve(body);
-      const name = body.__type.split('#')[1];
-      const fields = { ...body, name, $metadata: { httpStatusCode: status } };
-      const Refusal =
-        name === 'ConditionalCheckFailedException' ? ConditionalCheckFailedException : DynamoDBServiceException;
-      reject(Object.assign(new Refusal(fields), fields));
-    }, fail);
+    const reply = database.call(command.constructor.name.replace(/Command$/, ''), command.input);
+    reply
+      .finally(() => signal.removeEventListener('abort', abort))
+      .then(({ status, body }) => {
+        if (body === CUT)
+          return reject(Object.assign(new SyntaxError('Unexpected end'), { $metadata: { httpStatusCode: status } }));
+        if (status === 200) return resolve(body);
+        const name = body.__type.split('#')[1];
+        const fields = { ...body, name, $metadata: { httpStatusCode: status } };
+        const Refusal =
+          name === 'ConditionalCheckFailedException' ? ConditionalCheckFailedException : DynamoDBServiceException;
+        reject(Object.assign(new Refusal(fields), fields));
+      }, fail);
   });
 }
 

@@ -15,8 +15,7 @@ const GATEWAY_TIMEOUT = 29 * SECOND;
 /** Runs a function, for `exchange` if an HTTP request caused it. Resolves to nothing if it threw or was killed. */
 export function invoke(world, name: string, event, exchange = undefined) {
   const { scheduler, chance } = world;
-  if (name === world.removed && exchange) exchange.toolRemoved = true;
-  if (name === world.removed) return Promise.resolve(undefined);
+  if (world.lacks(name, exchange)) return Promise.resolve(undefined);
   // While a deploy is under way, each invocation may meet either release.
   const old = world.upgrade === 'before' || (world.upgrade === 'during' && chance.oneIn(2));
   const { api, functions } = old ? release01 : deployed(world);
@@ -35,6 +34,8 @@ export function invoke(world, name: string, event, exchange = undefined) {
       startedAt: scheduler.now,
       name: `${name}${old ? '@0.1' : ''}#${world.tick()}`,
       skew,
+      // The product keeps by this object what an instance has learned. A new one has met no call before.
+      storage: chance.oneIn(2) ? world.storage : { ...world.storage },
       ...world.instances.get(name),
       dead: false,
       stalledFor: 0,
@@ -79,7 +80,7 @@ export async function request(world, sent) {
 
   const overMcp = world.mcp && path === `/tools/${sent.tool}` && world.chance.oneIn(2);
   if (overMcp) world.count('calls over MCP');
-  if (sent.tool && sent.tool === world.removed) exchange.toolRemoved = true;
+  if (sent.tool) world.lacks(sent.tool, exchange);
   const wire = overMcp ? asMcp(exchange) : exchange;
   const url = new URL(wire.path, 'http://127.0.0.1');
   // A removed tool's route lasts until the API is deployed again.

@@ -1,6 +1,7 @@
 import { checkAnswers } from './oracle/answers.ts';
 import { checkApprovals } from './oracle/approvals.ts';
 import { checkAudit } from './oracle/audit.ts';
+import { checkBudgets } from './oracle/budgets.ts';
 import { checkEffects } from './oracle/effects.ts';
 import { checkIntents } from './oracle/intents.ts';
 import { checkListings } from './oracle/listings.ts';
@@ -30,6 +31,7 @@ export function judge(world, tables): string[] {
     checkDoubtfulIds,
     checkListings,
     checkAudit,
+    checkBudgets,
     checkApprovals,
     checkRecords,
     checkRules,

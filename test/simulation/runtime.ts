@@ -15,8 +15,7 @@ const logAt = (level: string) => (message: string, fields) => {
 function invokeAcrossNetwork(how: string, tool: string, event, signal) {
   const { world, exchange } = running.getStore();
   signal.throwIfAborted();
-  if (tool === world.removed && exchange) exchange.toolRemoved = true;
-  if (tool === world.removed) throw new NotInvoked(true, 'Function not found');
+  if (world.lacks(tool, exchange)) throw new NotInvoked(true, 'Function not found');
   const fault = drawFault(world, [...NETWORK_FAULTS, ...(how === 'enqueue' ? ['duplicate'] : [])]);
   // Wrapped, because the scheduler would otherwise hold time still until the function had ended.
   const serve = () => ({ ended: world.invoke(tool, event, how === 'enqueue' ? undefined : exchange) });
@@ -45,7 +44,7 @@ const invoker = {
 export const runtimeWith = (settings) => ({
   settings: resolveSettings({ retentionDays: RETENTION_DAYS, ...settings }),
   get storage() {
-    return running.getStore().world.storage;
+    return running.getStore().storage;
   },
   get rules() {
     return running.getStore().rulebook;

@@ -41,21 +41,16 @@ export class Scheduler {
 
   /** Handles events until there are none. Returns false if they never end. */
   async drain() {
-    const restore = this.#takeOverTimers();
-    try {
+    await new Promise(setImmediate);
+    for (let event = this.#events.pop(); event; event = this.#events.pop()) {
+      const { invocation } = event;
+      if (!event.action || invocation?.dead || this.#postponed(event)) continue;
+      if (++this.#handled > MAX_EVENTS) return false;
+      this.now = event.at;
+      await running.run(invocation, event.action);
       await new Promise(setImmediate);
-      for (let event = this.#events.pop(); event; event = this.#events.pop()) {
-        const { invocation } = event;
-        if (!event.action || invocation?.dead || this.#postponed(event)) continue;
-        if (++this.#handled > MAX_EVENTS) return false;
-        this.now = event.at;
-        await running.run(invocation, event.action);
-        await new Promise(setImmediate);
-      }
-      return true;
-    } finally {
-      restore();
     }
+    return true;
   }
 
   #postponed(event) {
@@ -71,8 +66,8 @@ export class Scheduler {
     this.#events.splice(this.#events.findLastIndex(({ at }) => at > event.at) + 1, 0, event);
   }
 
-  /** Timers set inside an invocation become events. Middy imports its `setTimeout`, so the module is changed too. */
-  #takeOverTimers() {
+  /** During `work`, timers set inside an invocation become events. Middy imports its `setTimeout`, so the module is changed too. */
+  inVirtualTime(work) {
     const real = { setTimeout, clearTimeout };
     const install = (functions) => {
       Object.assign(globalThis, functions);
@@ -94,9 +89,9 @@ export class Scheduler {
     // Steps take their ids, and so their shards, from this clock.
     const { bigint } = process.hrtime;
     process.hrtime.bigint = () => BigInt(Math.floor(this.now));
-    return () => {
+    return work().finally(() => {
       install(real);
       process.hrtime.bigint = bigint;
-    };
+    });
   }
 }

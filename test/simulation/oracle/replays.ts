@@ -6,7 +6,7 @@ import { isOutcome } from './answers.ts';
 const wording = ({ scope, path, body, headers }) => [scope, path, body, headers];
 
 /** Refusing everything would break none of the other checks. A retry or a lookup must find what is on record. */
-export function* checkReplays({ operations, exchanges }) {
+export function* checkReplays({ operations, exchanges, callBudget }) {
   for (const { id, begun, settled, exchange: first } of operations.values()) {
     if (!begun) continue;
     const original = begun.invocation.exchange;
@@ -22,7 +22,9 @@ export function* checkReplays({ operations, exchanges }) {
       const opening = exchanges.find(
         (each) => each.answer.runId && each.answer.runId === exchange.headers['Oncegate-Run'],
       );
-      const runEnded = opening && answeredAt >= Date.parse(opening.answer.expiresAt) - CLOCK_SKEW;
+      const runEnded =
+        (callBudget && answer.code === 'budget_exceeded') ||
+        (opening && answeredAt >= Date.parse(opening.answer.expiresAt) - CLOCK_SKEW);
       const owed = lookup || (retry && !runEnded && !(inWindow && answeredAt >= lasts(15 * MINUTE)));
       if (owed && !(isOutcome(answer) && answer.operationId === id)) {
         yield `G4: ${path} should have been answered with ${id}, and was answered ${answer.code ?? answer.operationId}`;
