@@ -4,7 +4,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { CatalogEntry } from '../lambda/model/catalog.ts';
-import type { Environment } from '../lambda/runtime/environment.ts';
+import type { Environment } from '../lambda/runtime/variables.ts';
 
 /** What all the functions of one construct have in common. */
 export interface Deployment {

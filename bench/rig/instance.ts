@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import type { APIGatewayProxyResult } from 'aws-lambda';
-import type { Environment } from '../../lambda/runtime/environment.ts';
 import { resolveSettings } from '../../lambda/runtime/settings.ts';
+import type { Environment } from '../../lambda/runtime/variables.ts';
 import type { Bundles, FunctionName } from './bundles.ts';
 import { Child } from './child.ts';
 import { OWN_TABLE } from './database.ts';

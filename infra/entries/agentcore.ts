@@ -1,6 +1,6 @@
 import { createAgentCoreHandler } from '../../lambda/entry/agentcore/target.ts';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
-import { required } from '../../lambda/runtime/environment.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 import { invokingRuntime } from './invoking-runtime.ts';
 
 export default (catalog: CatalogEntry[]) =>

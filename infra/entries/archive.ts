@@ -1,9 +1,9 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { createArchiveHandler } from '../../lambda/entry/stream/archive-handler.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
-import { required } from '../../lambda/runtime/environment.ts';
 import { s3Writer } from '../../lambda/runtime/s3-objects.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 
 export default () =>
   createArchiveHandler(

@@ -1,14 +1,14 @@
 import { createAuthorizer } from '../../lambda/entry/authorizer/handler.ts';
-import { required } from '../../lambda/runtime/environment.ts';
-import { powertoolsTelemetry, type Telemetry } from '../../lambda/runtime/telemetry.ts';
+import { type Log, powertoolsLog } from '../../lambda/runtime/log.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 
 export default () => {
   const service = required('ONCEGATE_SERVICE');
   // A good token logs nothing, so a cold start need not wait for the logger.
-  let telemetry: Telemetry | undefined;
+  let made: Log | undefined;
   function log() {
-    telemetry ??= powertoolsTelemetry(service);
-    return telemetry.log;
+    made ??= powertoolsLog(service);
+    return made;
   }
   return createAuthorizer({
     issuer: JSON.parse(required('ONCEGATE_ISSUER')),

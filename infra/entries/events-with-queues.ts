@@ -1,7 +1,7 @@
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { type Interest, outletFor } from '../../lambda/entry/notify/receiver.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
-import { required } from '../../lambda/runtime/environment.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 import createEvents from './events.ts';
 
 export default () => {

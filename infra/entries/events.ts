@@ -2,8 +2,8 @@ import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { eventBus } from '../../lambda/entry/stream/event-bus.ts';
 import { createEventsHandler, type Outlet } from '../../lambda/entry/stream/events-handler.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
-import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 
 export default (queues: Outlet[] = []) => {
   const service = required('ONCEGATE_SERVICE');

@@ -2,8 +2,9 @@ import { KMSClient, SignCommand } from '@aws-sdk/client-kms';
 import { S3Client } from '@aws-sdk/client-s3';
 import { createEvidenceHandler } from '../../lambda/entry/evidence.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
-import { required, runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
+import { runtimeFromEnvironment } from '../../lambda/runtime/environment.ts';
 import { s3Objects } from '../../lambda/runtime/s3-objects.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 
 export default () => {
   const { ONCEGATE_SEAL_KEY: KeyId, ONCEGATE_LOCK_DAYS: lockDays } = process.env;

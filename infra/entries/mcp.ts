@@ -1,7 +1,7 @@
 import { createMcpHandler } from '../../lambda/entry/mcp/handler.ts';
 import type { CatalogEntry } from '../../lambda/model/catalog.ts';
-import { required } from '../../lambda/runtime/environment.ts';
 import type { Rules } from '../../lambda/runtime/runtime.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 import { invokingRuntime } from './invoking-runtime.ts';
 
 export default (catalog: CatalogEntry[], rules?: Rules) =>

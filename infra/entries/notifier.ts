@@ -1,8 +1,8 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { createNotifier } from '../../lambda/entry/notify/handler.ts';
 import { STREAM_CLIENT } from '../../lambda/entry/stream/handler.ts';
-import { required } from '../../lambda/runtime/environment.ts';
 import { powertoolsTelemetry } from '../../lambda/runtime/telemetry.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 
 export default () => {
   const secrets = new SecretsManagerClient(STREAM_CLIENT);

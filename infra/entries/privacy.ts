@@ -1,6 +1,6 @@
 import { withPrivacy } from '../../lambda/entry/extensions/privacy.ts';
-import { required } from '../../lambda/runtime/environment.ts';
 import type { Runtime } from '../../lambda/runtime/runtime.ts';
+import { required } from '../../lambda/runtime/variables.ts';
 import type { AnyTool } from '../../lambda/tools/tool.ts';
 
 export default (runtime: Runtime, { entry }: AnyTool) =>

@@ -1,7 +1,5 @@
-import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics } from '@aws-lambda-powertools/metrics';
-
-type Write = (message: string, fields?: Record<string, unknown>) => void;
+import { type Log, powertoolsLog } from './log.ts';
 
 export const METRIC_NAMESPACE = 'Oncegate';
 
@@ -34,20 +32,15 @@ const METRIC_UNITS = {
 export type MetricName = keyof typeof METRIC_UNITS;
 
 export interface Telemetry {
-  log: { info: Write; warn: Write; error: Write };
+  log: Log;
   measure(values: Partial<Record<MetricName, number>>): void;
 }
 
 /** Nothing is kept on the logger or the metrics between writes, so no call can leak into another's. */
 export function powertoolsTelemetry(serviceName: string): Telemetry {
-  const logger = new Logger({ serviceName });
   const metrics = new Metrics({ namespace: METRIC_NAMESPACE, serviceName });
   return {
-    log: {
-      info: (message, fields = {}) => logger.info(message, fields),
-      warn: (message, fields = {}) => logger.warn(message, fields),
-      error: (message, fields = {}) => logger.error(message, fields),
-    },
+    log: powertoolsLog(serviceName),
     measure(values) {
       for (const [name, value] of Object.entries(values)) {
         metrics.addMetric(name, METRIC_UNITS[name as MetricName], value);
