@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import type { ProjectConfig } from 'vitest/node';
 import tsconfig from './tsconfig.json' with { type: 'json' };
 
 const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [source]]) => ({
@@ -8,12 +9,25 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [source
   replacement: fileURLToPath(new URL(source, import.meta.url)),
 }));
 
+/** These replace modules or globals, or share a module's hooks. The rest share a process, which halves their time. */
+const ISOLATED = ['test/{infra,simulation}/**/*.test.ts', 'test/kits/sql/lazy.test.ts', 'test/runtime/sockets.test.ts'];
+
+const project = (name: string, test: ProjectConfig) => ({ extends: true as const, test: { name, ...test } });
+
 export default defineConfig({
   resolve: { alias },
   test: {
     // Suites under test/extended need more than Node, and have their own commands: see CONTRIBUTING.md.
-    include: process.env.EXTENDED ? ['test/extended/**/*.test.ts'] : ['{test,examples}/**/*.test.ts'],
-    exclude: process.env.EXTENDED ? [] : ['test/extended/**'],
+    projects: process.env.EXTENDED
+      ? [project('extended', { include: ['test/extended/**/*.test.ts'] })]
+      : [
+          project('isolated', { include: ISOLATED }),
+          project('shared', {
+            include: ['{test,examples}/**/*.test.ts'],
+            exclude: [...ISOLATED, 'test/extended/**'],
+            isolate: false,
+          }),
+        ],
     // Vitest would leave a core idle, which on two is half the machine.
     maxWorkers: availableParallelism(),
     maxConcurrency: availableParallelism(),
