@@ -70,6 +70,10 @@ export function checkProps(props: OncegateProps): void {
   if (confirm && !issuer.confirm?.clients.includes(confirm.signIn?.clientId)) {
     throw new Error("Nobody could confirm on that page: list confirm.signIn.clientId in the issuer's confirm.clients.");
   }
+  // The rules' shape is checked later, against the tools.
+  const asking = [props.rules].flat().find((rule) => rule?.confirm && !rule.observe);
+  if (asking && !issuer.confirm)
+    throw new Error(`Nobody could confirm what the rule "${asking.name}" asks: give the issuer confirm.clients.`);
   if (props.agentCore && !/^[a-z\d][a-z\d-]{0,39}$/i.test(props.agentCore.targetName ?? ''))
     throw new Error('agentCore.targetName is up to 40 letters, digits or -.');
   const { lockDays = 1 } = props.sealedAudit ?? {};
