@@ -8,7 +8,15 @@ import { Confirmation } from './confirmation.tsx';
 function Page() {
   const { data: viewer, error, busy, reload } = useLoad(findViewer);
   if (busy) return <Loading />;
-  if (!viewer) return <SignIn title="Sign in to see your request" error={error} retry={reload} />;
+  if (!viewer)
+    return (
+      <SignIn
+        title="Sign in to see your request"
+        advice="Paste your own token. Locally, oncegate token prints one: give it your tenant, your user and --scope oncegate:confirm."
+        error={error}
+        retry={reload}
+      />
+    );
   return (
     <ViewerContext.Provider value={viewer}>
       <Confirmation id={location.hash.slice(1)} />

@@ -12,7 +12,12 @@ function Console() {
   if (busy) return <Loading />;
   if (!viewer)
     return (
-      <SignIn title="Sign in to the console" error={error} retry={reload}>
+      <SignIn
+        title="Sign in to the console"
+        advice="Open the link that the local server printed when it started, or paste that link or an access token."
+        error={error}
+        retry={reload}
+      >
         <Brand />
       </SignIn>
     );

@@ -4,7 +4,7 @@ import { useTask } from '../loading.ts';
 import { Failure, Heading, Notice } from '../parts/states.tsx';
 import { keepToken, session, tokenIn } from '../session.ts';
 
-function TokenForm({ done }: { done(): void }) {
+function TokenForm({ advice, done }: { advice: string; done(): void }) {
   return (
     <form
       class="stack"
@@ -15,9 +15,7 @@ function TokenForm({ done }: { done(): void }) {
         done();
       }}
     >
-      <p class="muted">
-        Open the link that the local server printed when it started, or paste that link or an access token.
-      </p>
+      <p class="muted">{advice}</p>
       <label>
         Access token
         <input name="token" type="password" required autocomplete="off" />
@@ -31,10 +29,17 @@ function TokenForm({ done }: { done(): void }) {
 
 export function SignIn({
   title,
+  advice,
   error,
   retry,
   children,
-}: RenderableProps<{ title: string; error?: Error; retry(): void }>) {
+}: RenderableProps<{
+  title: string;
+  /** Where to get a token, when there is no identity provider. */
+  advice: string;
+  error?: Error;
+  retry(): void;
+}>) {
   const leaving = useTask<void>();
   const { redirect } = session;
   const refused = problemOf(error)?.code === 'unauthenticated';
@@ -54,7 +59,7 @@ export function SignIn({
           Sign in
         </button>
       ) : (
-        <TokenForm done={retry} />
+        <TokenForm advice={advice} done={retry} />
       )}
     </main>
   );
