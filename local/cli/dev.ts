@@ -62,7 +62,7 @@ export async function dev(options: {
     archive: folderObjects(join(data, 'archive')),
     stream: embedded && {
       feed: embedded.follow(LOCAL_TABLE),
-      bus: async ({ type, data }) => log.info('event', { type, ...data }),
+      bus: async ({ type, data }) => log.info('event', { type, data }),
     },
     telemetry: { log, measure() {} },
   }).catch((error: NodeJS.ErrnoException) => {

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { createClient } from '../../client/index.ts';
 import { connecting } from './connection.ts';
+import { withExitCodes } from './operations-exit.ts';
 import { asJson } from './operations-text.ts';
 import { dataOption, filled } from './options.ts';
 
@@ -37,8 +38,9 @@ export function addEvidenceCommands(program: Command): void {
     .option('--through <number>', 'fail unless it has every seal up to this one', sealNumber)
     .action(async (file, options) => (await chores()).verify(file, options));
 
-  connecting(program.command('erase'))
+  const erase = async ({ url, token, user }: Record<'url' | 'token' | 'user', string> & { json?: boolean }) =>
+    console.log(asJson(await createClient({ url, token }).erase(user)));
+  withExitCodes(connecting(program.command('erase')), erase)
     .description("erase one user's content, for good, and print the receipt")
-    .requiredOption('--user <id>', 'whose', filled)
-    .action(async ({ url, token, user }) => console.log(asJson(await createClient({ url, token }).erase(user))));
+    .requiredOption('--user <id>', 'whose', filled);
 }

@@ -70,7 +70,7 @@ export async function importOperations(
   const advice = 'Read it before you commit it: its descriptions go to your model.';
   console.log(
     visible(
-      [`Wrote ${out}, with these ${operations.length} operations:`, ...operations.map(summary), ...left, advice].join(
+      [`Wrote ${out}, with these operations (${operations.length}):`, ...operations.map(summary), ...left, advice].join(
         '\n',
       ),
     ),

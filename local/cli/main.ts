@@ -4,7 +4,9 @@ import { Command } from 'commander';
 import { connecting, time } from './connection.ts';
 import { addEvidenceCommands } from './evidence.ts';
 import { addOperationsCommand } from './operations.ts';
+import { withExitCodes } from './operations-exit.ts';
 import { dataOption, filled, portOption, repeatable } from './options.ts';
+import type { Reconciling } from './reconcile.ts';
 import { addRuleCommands } from './rules.ts';
 
 // Nothing local may look for real credentials, and the SDK's notice about Node versions is not the user's concern.
@@ -62,15 +64,14 @@ addOperationsCommand(program);
 addRuleCommands(program);
 addEvidenceCommands(program);
 
-connecting(program.command('reconcile'))
+withExitCodes<Reconciling>(connecting(program.command('reconcile')), async (options) =>
+  (await import('./reconcile.ts')).reconcile(options),
+)
   .description("compare a provider's own list with the tenant's operations; exits 1 if they differ")
   .requiredOption('--tool <name>', 'a tool with a list', filled)
   .requiredOption('--from <time>', 'from this time', time('00:00'))
   .requiredOption('--to <time>', 'to this time, or through this day', time('23:59:59.999'))
-  .option('--csv', 'print the differences as CSV')
-  .action(async (options) => {
-    process.exitCode = Number(await (await import('./reconcile.ts')).reconcile(options));
-  });
+  .option('--csv', 'print the differences as CSV');
 
 program
   .command('import')

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { problemOf } from '../../console/api.ts';
 import { visible } from '../../console/visible.ts';
 import { asJson } from './operations-text.ts';
@@ -5,7 +6,7 @@ import { asJson } from './operations-text.ts';
 /** Scripts rely on these. */
 export const EXIT = {
   done: 0,
-  /** Refused or declined, or the approved operation had no effect. */
+  /** Refused or declined; or the approved operation had no effect, or reconciling found a difference. */
   refused: 1,
   usage: 2,
   /** The token is not accepted, or may not do this. */
@@ -28,8 +29,24 @@ const REWORDED: Record<string, string | undefined> = {
 
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
+/** Gives a command these exit codes. `work` resolves to one, or to nothing when it is done. */
+export function withExitCodes<Options extends { json?: boolean }>(
+  command: Command,
+  work: (options: Options, argument: string) => Promise<unknown>,
+): Command {
+  return command
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage))
+    .action(async () => {
+      const options = command.opts<Options>();
+      process.exitCode = await work(options, command.processedArgs[0]).then(
+        (code) => (typeof code === 'number' ? code : EXIT.done),
+        (error) => report(error, options),
+      );
+    });
+}
+
 /** Prints why a chore was not done, and gives the exit code. */
-export function report(error: unknown, { json }: { json?: boolean }): number {
+function report(error: unknown, { json }: { json?: boolean }): number {
   const problem = problemOf(error);
   if (!problem) {
     if (!(error instanceof UsageError)) throw error;

@@ -3,7 +3,7 @@ import { STATUSES } from '../../client/answer.ts';
 import { visible } from '../../console/visible.ts';
 import { connecting, time } from './connection.ts';
 import * as chores from './operations-chores.ts';
-import { EXIT, report } from './operations-exit.ts';
+import { EXIT, withExitCodes } from './operations-exit.ts';
 import { filled } from './options.ts';
 
 function count(text: string): number {
@@ -34,10 +34,7 @@ export function addOperationsCommand(program: Command): void {
   ): Command {
     const command = operations.command(name).description(description);
     if (name !== 'list') command.addArgument(new Argument('<id>', "the operation's id").argParser(filled));
-    return connecting(command).action(async () => {
-      const options = command.opts<Options>();
-      process.exitCode = await run(options, command.processedArgs[0]).catch((error) => report(error, options));
-    });
+    return withExitCodes(connecting(command), run);
   }
 
   chore('list', "list the tenant's operations, newest first", chores.list)

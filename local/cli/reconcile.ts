@@ -1,10 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
 import { createClient } from '../../client/index.ts';
+import { EXIT } from './operations-exit.ts';
 import { columns } from './operations-text.ts';
 
 const COLUMNS = ['kind', 'at', 'operationId', 'userId', 'reference'] as const;
 
-interface Options {
+export interface Reconciling {
   url: string;
   token: string;
   tool: string;
@@ -14,8 +15,8 @@ interface Options {
   csv?: boolean;
 }
 
-/** Prints what differs, and resolves to whether anything does. */
-export async function reconcile({ url, token, tool, from, to, json, csv }: Options): Promise<boolean> {
+/** Prints what differs, and resolves to the exit code. */
+export async function reconcile({ url, token, tool, from, to, json, csv }: Reconciling): Promise<number> {
   const report = await createClient({ url, token }).reconcile({ tool, from, to });
   const { effects, operations, findings } = report;
   if (json) console.log(JSON.stringify(report));
@@ -24,7 +25,7 @@ export async function reconcile({ url, token, tool, from, to, json, csv }: Optio
   else {
     const rows = findings.map((finding) => COLUMNS.map((column) => finding[column] ?? ''));
     if (rows.length > 0) console.log(columns([[...COLUMNS], ...rows]));
-    console.log(`Compared ${effects} effects with ${operations} operations: ${findings.length} differ.`);
+    console.log(`Effects: ${effects}. Operations: ${operations}. Differences: ${findings.length}.`);
   }
-  return findings.length > 0;
+  return findings.length > 0 ? EXIT.refused : EXIT.done;
 }

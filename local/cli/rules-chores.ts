@@ -36,7 +36,8 @@ export async function stop(options: Options): Promise<void> {
   const answer = options.allTenants
     ? await (await table()).withTable(options, (invocation) => addStop(invocation, administrator(), asked))
     : await clientFor(options).stop(asked);
-  print(options, answer, [`${answer.stopId} holds everywhere within five seconds. Lift it with oncegate resume.`]);
+  const lift = `oncegate resume ${answer.stopId}${options.allTenants ? ', and the same --all-tenants or --table' : ''}`;
+  print(options, answer, [`${answer.stopId} holds everywhere within five seconds. Lift it with ${lift}.`]);
 }
 
 export async function resume(options: Options, stopId: string): Promise<void> {

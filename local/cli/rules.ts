@@ -1,24 +1,15 @@
 import { type Command, Option } from 'commander';
 import { connecting, time } from './connection.ts';
-import { EXIT, report } from './operations-exit.ts';
+import { withExitCodes } from './operations-exit.ts';
 import { dataOption, filled } from './options.ts';
 import type * as chores from './rules-chores.ts';
 
 /** `oncegate stop`, `resume`, `stops`, `limits` and `policy`. */
 export function addRuleCommands(program: Command): void {
   function chore(parent: Command, name: string, description: string, run: keyof typeof chores): Command {
-    const command = parent
-      .command(name)
-      .description(description)
-      .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage));
-    return command.action(async () => {
-      const options = command.opts<chores.Options>();
-      const work = (await import('./rules-chores.ts'))[run];
-      process.exitCode = await work(options, command.processedArgs[0]).then(
-        () => EXIT.done,
-        (error) => report(error, options),
-      );
-    });
+    return withExitCodes<chores.Options>(parent.command(name).description(description), async (options, argument) =>
+      (await import('./rules-chores.ts'))[run](options, argument),
+    );
   }
   const online = (command: Command) => connecting(command, false);
   const anyTenant = (command: Command) =>

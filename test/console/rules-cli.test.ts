@@ -94,3 +94,13 @@ test("the client's save whose answer is lost is reported as saved, and someone e
   expect(await client.limits({ user: '7' })).toMatchObject([{ name: 'few', used: 1, max: 2 }]);
   expect((await client.listAudit({ kind: 'policy' })).entries).toMatchObject([{ added: ['few'] }]);
 });
+
+test.each([
+  ['stops'],
+  ['erase', '--user', '8'],
+  ['reconcile', '--tool', 'make', '--from', '2026-03-01', '--to', '2026-03-01'],
+])('%s reports a refusal as JSON, with its exit code', async (...command) => {
+  const gate = await startGate({ ...projectOf([writer()]), rules: [], erasure: true });
+  const { code, text } = await cli(...command, '--json', '--url', gate.url, '--token', 'expired');
+  expect([code, JSON.parse(text).code]).toEqual([3, 'unauthenticated']);
+});
