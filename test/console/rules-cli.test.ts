@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startDynamoDb } from '../../local/dynamodb/server.ts';
 import { OPERATOR, startGate } from '../support/gate.ts';
 import { startRuled } from '../support/rules.ts';
-import { projectOf, writer } from '../support/tools.ts';
+import { projectOf, sender, writer } from '../support/tools.ts';
 
 const FEW = { name: 'few', tools: ['make'], limit: { per: 'user', max: 2, seconds: 60 } };
 
@@ -98,9 +98,9 @@ test("the client's save whose answer is lost is reported as saved, and someone e
 test.each([
   ['stops'],
   ['erase', '--user', '8'],
-  ['reconcile', '--tool', 'make', '--from', '2026-03-01', '--to', '2026-03-01'],
+  ['reconcile', '--tool', 'send', '--from', '2026-03-01', '--to', '2026-03-01'],
 ])('%s reports a refusal as JSON, with its exit code', async (...command) => {
-  const gate = await startGate({ ...projectOf([writer()]), rules: [], erasure: true });
+  const gate = await startGate({ ...projectOf([sender({ async *list() {} })]), rules: [], erasure: true });
   const { code, text } = await cli(...command, '--json', '--url', gate.url, '--token', 'expired');
   expect([code, JSON.parse(text).code]).toEqual([3, 'unauthenticated']);
 });
