@@ -19,8 +19,13 @@ export function inProcess(call: Engine['call']): DynamoDBClientConfig {
         }, reject)
         .finally(() => abortSignal?.removeEventListener('abort', abort));
     });
-  // The endpoint is never dialled; it is there so that the SDK does not resolve a real one.
-  return { endpoint: 'http://127.0.0.1', requestHandler: { handle } as DynamoDBClientConfig['requestHandler'] };
+  return {
+    // It is never dialled. It is there so that the SDK does not resolve a real one.
+    endpoint: 'http://127.0.0.1',
+    requestHandler: { handle } as DynamoDBClientConfig['requestHandler'],
+    // The engine checks no signature.
+    signer: { sign: async (request) => request },
+  };
 }
 
 /** What the SDK sees when a connection is cut. */

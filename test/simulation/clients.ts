@@ -70,7 +70,7 @@ async function sendDirectly(database, command, signal, maxRetries: number) {
   }
 }
 
-const { endpoint, requestHandler } = inProcess(
+const { requestHandler, ...connection } = inProcess(
   async (action, input) => running.getStore()?.world.database.call(action, input) ?? { status: 200, body: {} },
 );
 
@@ -87,8 +87,7 @@ export const storage = connectStorage({
   client: {
     region: 'us-east-1',
     credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
-    signer: { sign: async (request) => request },
-    endpoint,
+    ...connection,
     requestHandler: { handle },
   },
 });
