@@ -4,7 +4,6 @@ import type { Call } from '../model/call.ts';
 import type { CatalogEntry } from '../model/catalog.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { Problem } from '../model/problem.ts';
-import type { Observation } from '../model/rule.ts';
 import { isRunId, noSuchRun, type Run } from '../model/run.ts';
 import { OPERATE_SCOPE } from '../model/scope.ts';
 import { type Invocation, inOvertime } from '../runtime/invocation.ts';
@@ -18,7 +17,7 @@ import { answerToError } from './faults.ts';
 export interface Account {
   /** Tells the audit what the arguments turned out to be. */
   note(decoded: Audit['decoded']): void;
-  observe(observation: Observation): void;
+  observe: Audit['observe'];
   /** Charges the call to the run that it names, if any, and stores its unfinished step beside that; or refuses it. */
   admit(): Promise<Run | undefined>;
   /** Runs a commit that carries the finished step, and charges the output meanwhile: one round trip for all three. */
@@ -40,7 +39,7 @@ export async function accounted(
     note(decoded) {
       audit.decoded = decoded;
     },
-    observe: (observation) => void audit.observed.set(observation.rule, observation),
+    observe: (observation, at) => audit.observe(observation, at),
     async admit() {
       const runId = runToCharge(invocation, call);
       await learnShards(invocation);

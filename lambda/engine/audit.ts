@@ -2,6 +2,7 @@ import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import type { Answer } from '../model/answer.ts';
 import type { Call } from '../model/call.ts';
 import { type CatalogEntry, GET_OPERATION } from '../model/catalog.ts';
+import type { Question } from '../model/checkpoint.ts';
 import { digestOf } from '../model/digest.ts';
 import { isoTime } from '../model/outcome.ts';
 import type { Observation } from '../model/rule.ts';
@@ -21,7 +22,7 @@ export class Audit {
   /** What is known of the arguments, once they are decoded. */
   decoded?: Pick<Sent, 'digest' | 'dropped' | 'foreign'>;
   /** By rule, since a call can pass the checkpoint more than once. */
-  readonly observed = new Map<string, Observation>();
+  readonly #observed = new Map<string, { observation: Observation; onArrival: boolean }>();
 
   readonly #tool: Pick<CatalogEntry, 'name' | 'kind'>;
   readonly #call: Call;
@@ -44,6 +45,11 @@ export class Audit {
     const id = process.hrtime.bigint().toString(16).padStart(16, '0') + randomId().slice(0, 16);
     this.#slot = { owner: this.#call.scope, runId, id };
     return this.#slot;
+  }
+
+  observe(observation: Observation, at: Question['at']): void {
+    const onArrival = at === 'call' || Boolean(this.#observed.get(observation.rule)?.onArrival);
+    this.#observed.set(observation.rule, { observation, onArrival });
   }
 
   /** Stores the step as it stands if the call dies. */
@@ -85,6 +91,8 @@ export class Audit {
     const { scope, runId, round, unreadable, arguments: sent } = this.#call;
     // Arguments that could not be decoded are digested as the text they were.
     const digest = unreadable?.argsDigest ?? this.decoded?.digest ?? digestOf(JSON.stringify(sent));
+    // A replay may have got as far as the checkpoint for a start, but it started nothing.
+    const observed = [...this.#observed.values()].filter(({ onArrival }) => onArrival || !replayed);
     return {
       at: this.#at,
       runId: runId && isRunId(runId) ? runId : undefined,
@@ -99,7 +107,7 @@ export class Audit {
       budget,
       rule,
       stopId,
-      observed: this.observed.size > 0 ? [...this.observed.values()] : undefined,
+      observed: observed.length > 0 ? observed.map(({ observation }) => observation) : undefined,
       replayed,
       dropped: this.decoded?.dropped ?? [],
       foreign: this.decoded?.foreign,

@@ -64,8 +64,10 @@ function inquiryInto(invocation: ToolInvocation, tool: AnyTool, question: Questi
       if (tool.kind === 'read') throw new Error('A read has no subject.');
       return digestOf(tool.subject(args()));
     },
-    observe:
-      invocation.observe ?? ((observed) => invocation.runtime.log.info('observed', { tool: tool.name, ...observed })),
+    observe(observed) {
+      if (invocation.observe) invocation.observe(observed, question.at);
+      else invocation.runtime.log.info('observed', { tool: tool.name, ...observed });
+    },
   };
 }
 

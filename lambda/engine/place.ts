@@ -56,7 +56,9 @@ export async function findIfRetried(call: Placing): Promise<Recorded | undefined
   const { invocation, origin, intent } = call;
   if (intent.via !== 'key' && intent.via !== 'run') return undefined;
   const id = intent.via === 'run' ? idInRun(call, intent.runId) : intent.id;
-  return metBefore(invocation, id) ? getRecord(invocation, origin.scope.tenantId, id) : undefined;
+  if (!metBefore(invocation, id)) return undefined;
+  // The commit decides in any case, so no call fails for want of this.
+  return getRecord(invocation, origin.scope.tenantId, id).catch(() => undefined);
 }
 
 /**

@@ -1,7 +1,14 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb';
 import { obstacleTo } from '../model/chain.ts';
 import type { Parent } from '../model/flow.ts';
-import { cancelIfLapsed, isUnstarted, noted, type Operation, type Recorded } from '../model/operation.ts';
+import {
+  cancelIfLapsed,
+  isUnstarted,
+  noted,
+  type Operation,
+  type Recorded,
+  type Unstarted,
+} from '../model/operation.ts';
 import { outcomeOf } from '../model/outcome.ts';
 import { blocked, expired, keyMismatch, notFound } from '../model/refusals.ts';
 import { beforeDeadline, inOvertime, RESERVED_MS } from '../runtime/invocation.ts';
@@ -113,10 +120,12 @@ async function standing({ invocation, tool, args }: WriteCall, record: Recorded)
   const { now } = invocation.runtime;
   if (record.status === 'expired' || record.erased) throw expired(record.id);
   if (record.tool !== tool.name || ![args.digest, args.formerDigest].includes(record.digest)) throw keyMismatch(record);
-  if (!isUnstarted(record)) return record;
+  const lapsed = (operation: Unstarted) => cancelIfLapsed(operation, tool.entry.version, now());
+  // A call that is out of time can still say where its operation stands.
+  if (!isUnstarted(record) || (invocation.signal.aborted && !lapsed(record))) return record;
   const { operation } = await advance(invocation, record, async (current) => {
     if (!isUnstarted(current)) return undefined;
-    return to(cancelIfLapsed(current, tool.entry.version, now()) ?? (await cancelIfUnfit(tool, current, now())));
+    return to(lapsed(current) ?? (await cancelIfUnfit(tool, current, now())));
   });
   return operation;
 }
@@ -127,12 +136,13 @@ async function replayOrThrow(
   error: unknown,
   find: (late: WriteCall) => Promise<Recorded | undefined>,
 ) {
-  const record = await inOvertime(
+  const found = await inOvertime(
     call.invocation,
     ({ signal, timeLeft }) => find({ ...call, invocation: { ...call.invocation, signal, timeLeft } }),
     // The rest is for the audit.
     RESERVED_MS / 2,
   );
+  const record = found?.status === 'prepared' ? await standing(call, found) : found;
   if (!record || record.status === 'prepared') throw error;
   return { type: 'overtaken', record } as const;
 }

@@ -2,7 +2,7 @@ import { PutCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { Rejected } from 'oncegate';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { startGate, startShop } from '../support/gate.ts';
+import { DAY, startGate, startShop } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
 import { projectOf, untilAborted, writer } from '../support/tools.ts';
 
@@ -183,6 +183,38 @@ test('a retry on the same instance does not run the tool, unless the first call 
   for (let call = 0; call < 3; call++) answers.push((await gate.make()).body);
   expect(answers).toMatchObject([{ code: 'tool_error' }, { replayed: false }, { replayed: true }]);
   expect(runs).toBe(2);
+});
+
+test('a retry goes on when the read that might have spared it fails', async () => {
+  const gate = await start();
+  gate.network.on(COMMIT, faults.throttle, ALWAYS);
+  await gate.make();
+  gate.network.heal();
+  gate.network.on('GetItem', faults.throttle, ALWAYS);
+  expect((await gate.make()).body).toMatchObject({ status: 'succeeded', replayed: false });
+});
+
+test('a retry whose preview hangs is told that its operation awaits approval', async () => {
+  let previews = 0;
+  const preview = (_, { signal }) => (previews++ ? untilAborted(signal) : { summary: 'Make one.' });
+  const gate = await start(writer({ approval: { preview } }));
+  const { operationId } = (await gate.make()).body;
+  const { customer, timeouts } = await gate.anotherInstance();
+  timeouts.make = 2;
+  expect((await customer.call('make', {}, { key: 'k' })).body).toMatchObject({
+    status: 'awaiting_approval',
+    operationId,
+  });
+});
+
+test("a crash does not hide that a prepared key is another call's, or has lapsed", async () => {
+  const gate = await start(writer({ run: () => Promise.reject(new Error('down')) }));
+  await gate.customer.post('/tools/make/prepare', {}, { key: 'k' });
+  const codeFor = async (args) =>
+    (await (await gate.anotherInstance()).customer.call('make', args, { key: 'k' })).body.code;
+  expect([await codeFor({ label: 'other' }), await codeFor({})]).toEqual(['operation_mismatch', 'tool_error']);
+  gate.advance(2 * DAY);
+  expect(await codeFor({})).toBe('expired');
 });
 
 test('a bad expression that happens to mention size is a tool error, and an update past the item limit is too large', async () => {

@@ -17,7 +17,7 @@ test('100 racing calls with one key make one ticket, and all get it', async () =
 
 test('a keyed write makes one DynamoDB request, and so does its replay, on the same instance or another', async () => {
   const gate = await startShop({ rules: undefined });
-  const other = await startShop({ rules: undefined }, { redeploys: gate });
+  const other = await gate.anotherInstance();
   for (const [{ customer, network }, replayed, request] of [
     [gate, false, 'TransactWriteItems'],
     [gate, true, 'GetItem'],
@@ -36,7 +36,8 @@ test('the same key with other arguments or another tool is refused, and told wha
     ['create_ticket', { title: 'Other' }],
     ['cancel_order', { orderId: 44 }],
   ]) {
-    const { body } = await gate.customer.call(tool, args, { key: 'k' });
+    const { body } = await (await gate.anotherInstance()).customer.call(tool, args, { key: 'k' });
+    expect((await gate.customer.call(tool, args, { key: 'k' })).body).toEqual(body);
     expect(body).toMatchObject({
       status: 422,
       code: 'operation_mismatch',
@@ -100,8 +101,9 @@ test('a business rejection is recorded as failed, and replays', async () => {
 });
 
 test('a success replays even though the tool would now say no', async () => {
-  const { customer } = await startShop();
-  await customer.call('cancel_order', { orderId: 44 }, { key: 'k' });
+  const gate = await startShop();
+  await gate.customer.call('cancel_order', { orderId: 44 }, { key: 'k' });
+  const { customer } = await gate.anotherInstance();
   expect((await customer.call('cancel_order', { orderId: 44 }, { key: 'k' })).body).toMatchObject({
     status: 'succeeded',
     replayed: true,

@@ -5,7 +5,7 @@ import { startGate } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
 import { projectOf } from '../support/tools.ts';
 
-/** A run in which one call has been made, and whose tool does `afterwards` from then on. */
+/** A run in which another instance has taken one call, and whose tool does `afterwards` from then on. */
 async function afterOneCall(afterwards, first = () => ({})) {
   let runs = 0;
   const tool = writeTool({
@@ -16,10 +16,12 @@ async function afterOneCall(afterwards, first = () => ({})) {
     subject: () => 'one',
     run: () => (runs++ === 0 ? first() : afterwards()),
   });
-  const gate = await startGate(projectOf([tool]));
-  const run = await gate.openRun();
+  const earlier = await startGate(projectOf([tool]));
+  const run = await earlier.openRun();
+  const { operationId } = (await earlier.customer.call('once', { words: 'first' }, { run })).body;
+  const gate = await earlier.anotherInstance();
   const call = async (words) => (await gate.customer.call('once', { words }, { run })).body;
-  return { gate, call, operationId: (await call('first')).operationId };
+  return { gate, call, operationId };
 }
 
 test.each([

@@ -227,6 +227,13 @@ const MUTANTS = [
     finding: /G10: \S+ was served \d+ calls/,
   },
   {
+    guard: "a run's last call",
+    file: 'lambda/storage/runs.ts',
+    remove: /(?<=maxCalls: )budget\.calls/,
+    instead: 'budget.calls - 1',
+    finding: /G10: .* though its budget had room/,
+  },
+  {
     guard: "the user's filter on a listing",
     file: 'lambda/engine/listing.ts',
     remove: /(?<=return user \?\? \(all \? undefined : )scope\.userId/,

@@ -50,6 +50,12 @@ export async function startGate(project, { redeploys = undefined, deliver = unde
     customer,
     approver: gate.as(APPROVER),
     operator: gate.as(OPERATOR),
+    /** The same deployment, in functions that have met no call. A retry there goes all the way to its commit. */
+    async anotherInstance() {
+      const other = await startGate(project, { redeploys: { engine }, deliver, checks });
+      other.advance(gate.now() - other.now());
+      return other;
+    },
     rows: async (TableName) => (await gate.db.send(new ScanCommand({ TableName }))).Items,
     openRun: async (body = {}, caller = customer) => (await caller.post('/runs', body)).body.runId,
     /** Lets time pass in steps, sweeping after each. */

@@ -10,7 +10,7 @@ test("the deployment's rules and the tenant's both apply, and a refusal leaves t
   const gate = await startRuled([{ name: 'no-bots', when: "caller.agentId == 'bot'", refuse: 'Ask a person.' }]);
   const bot = gate.as({ ...CUSTOMER, agent: 'bot' });
   await gate.setPolicy(big);
-  const call = async () => (await gate.customer.call('make', { amount: '11' }, { key: 'k' })).body;
+  const call = async ({ customer } = gate) => (await customer.call('make', { amount: '11' }, { key: 'k' })).body;
   expect(await call()).toMatchObject({
     code: 'forbidden',
     rule: 'big',
@@ -30,7 +30,8 @@ test("the deployment's rules and the tenant's both apply, and a refusal leaves t
   await gate.setPolicy();
   expect(await call()).toMatchObject({ status: 'succeeded', replayed: false });
   await gate.setPolicy(big);
-  expect(await call()).toMatchObject({ status: 'succeeded', replayed: true });
+  for (const instance of [gate, await gate.anotherInstance()])
+    expect(await call(instance)).toMatchObject({ status: 'succeeded', replayed: true });
 });
 
 test('a policy is versioned, says who changed what, and can be put back', async () => {
@@ -146,10 +147,13 @@ test('an observing rule decides nothing, and the step says what it would have do
   ]);
   const run = await gate.openRun();
   for (const key of ['1', '2']) expect((await gate.customer.call('make', {}, { run, key })).status).toBe(200);
+  for (const { customer } of [gate, await gate.anotherInstance()]) await customer.call('make', {}, { run, key: '1' });
   const { steps } = (await gate.customer.get(`/runs/${run}`)).body;
-  expect(steps.map(({ observed }) => observed.map(({ effect }) => effect).join())).toEqual([
+  expect(steps.map(({ observed }) => observed?.map(({ effect }) => effect).join())).toEqual([
     'refuse,confirm,error',
     'refuse,confirm,error,limit',
+    undefined,
+    undefined,
   ]);
 });
 

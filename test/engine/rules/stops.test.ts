@@ -33,10 +33,10 @@ test('a stop holds direct, prepared, approved and resent work, and lifting it re
   }
   await gate.drain(6);
   expect([sends, (await gate.lookUp(resent, customer)).status]).toEqual([1, 'processing']);
-  expect((await customer.call('make', {}, { key: 'done' })).body).toMatchObject({
-    operationId: done.operationId,
-    replayed: true,
-  });
+  for (const instance of [gate, await gate.anotherInstance()]) {
+    const { body } = await instance.customer.call('make', {}, { key: 'done' });
+    expect(body).toMatchObject({ operationId: done.operationId, replayed: true });
+  }
 
   expect([(await lift()).status, (await lift()).status]).toEqual([200, 404]);
   for (const attempt of attempts) expect(await attempt()).toMatchObject({ status: 'succeeded', replayed: false });

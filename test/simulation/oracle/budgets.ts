@@ -11,7 +11,9 @@ export function* checkBudgets({ exchanges, commits, callBudget = Number.POSITIVE
       (call) => isOutcome(call.answer) || commits.some(({ invocation }) => invocation.exchange === call),
     );
     if (served.length > callBudget) yield `G10: ${runId} was served ${served.length} calls, and may have ${callBudget}`;
-    for (const refused of calls.filter(({ answer }) => answer.budget === 'calls')) {
+    for (const refused of calls.filter(
+      ({ answer }) => answer.code === 'budget_exceeded' && answer.budget !== 'seconds',
+    )) {
       const sent = calls.filter(({ sentAt }) => sentAt <= refused.answeredAt);
       // A charge whose reply is lost is sent again, and counts twice.
       if (sent.length <= callBudget && !sent.some(({ faulted }) => faulted))
