@@ -44,8 +44,8 @@ function answer(invocation: Invocation, tool: AnyTool, asked: Call): Promise<Ans
 
     if (tool.kind === 'read') return beforeDeadline(own, read(own, tool, origin, args));
     const writing = { invocation: own, tool, origin, args, intent, known, account };
-    const { operation, changed } = await (asked.prepare ? prepare : write)(writing);
-    return outcomeOf(operation, !changed, invocation.runtime.pages);
+    const { operation, changed, began } = await (asked.prepare ? prepare : write)(writing);
+    return outcomeOf(operation, !changed && !began, invocation.runtime.pages);
   });
 }
 

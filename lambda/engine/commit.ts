@@ -47,9 +47,12 @@ export async function commit(invocation: Invocation, previous: Operation | undef
   const { writes = [], alongside = [], joining } = change;
   const { runtime } = invocation;
   await learnShards(invocation);
+  const revision = runtime.randomId();
+  const begins = (!previous || previous.status === 'prepared') && !isSettled(change.operation);
   let operation: Operation = {
     ...(runtime.privacy?.covered(change.operation) ?? change.operation),
-    revision: runtime.randomId(),
+    revision,
+    ...(begins && { begunAs: revision }),
   };
   const releasing = previous && !isSettled(previous) && isSettled(operation) ? previous.work.chains : [];
   const links = (joining ?? releasing).map((before) => ({ before, after: follow(before, operation) }));
@@ -68,7 +71,7 @@ export async function commit(invocation: Invocation, previous: Operation | undef
   checkTransactionSize(actions);
 
   const answer = await traced(runtime, 'commit', { operationId: operation.id }, () =>
-    transact(invocation, actions, operation.revision),
+    transact(invocation, actions, revision),
   );
   if (answer.type === 'committed') return { type: 'committed', operation };
 
@@ -125,6 +128,8 @@ export interface Pass {
 export interface Advanced {
   operation: Operation;
   changed: boolean;
+  /** This invocation began it, though someone else has moved it on since. */
+  began?: boolean;
 }
 
 /** A child that has settled, or needs review, carries its workflow on. Failing that, the sweeper does. */
@@ -169,8 +174,11 @@ export async function inPasses(
       } else if (result.type === 'stale') {
         pass = { record: pass.record, rejection: result.rejection };
         if (!result.rejection) await pause(invocation, number);
-      } else
-        return await wakingParent(invocation, { operation: result.operation, changed: result.type === 'committed' });
+      } else {
+        const { operation, type } = result;
+        const began = unanswered.some(({ revision }) => revision === operation.begunAs);
+        return await wakingParent(invocation, { operation, changed: type === 'committed', began });
+      }
     }
     throw contended();
   } catch (error) {

@@ -43,7 +43,7 @@ export async function write(call: WriteCall): Promise<Advanced> {
   const known = call.known ?? (await findIfRetried(call));
   if (intent.via === 'prepared' && !known) throw notFound();
 
-  const { operation, changed } = await inPasses(invocation, known, async ({ record, rejection, first }) => {
+  const { operation, changed, began } = await inPasses(invocation, known, async ({ record, rejection, first }) => {
     // 1. A call that is on record is a replay, unless it was only prepared.
     const stored = record && (await standing(call, record));
     if (stored && stored.status !== 'prepared') return { type: 'unchanged', operation: stored };
@@ -89,7 +89,7 @@ export async function write(call: WriteCall): Promise<Advanced> {
   });
 
   // 6. An external effect goes out only once it is on record, and only from the invocation that put it there.
-  return { operation: changed ? await deliver(invocation, tool, operation) : operation, changed };
+  return { operation: changed ? await deliver(invocation, tool, operation) : operation, changed, began };
 }
 
 /** Records the operation without running anything, so that a host can persist the id first. */

@@ -67,6 +67,8 @@ interface Facts {
   createdAt: number;
   /** Random, and new with each commit: it names the attempt that wrote this state. */
   revision: string;
+  /** The revision that began it, unless that also settled it. A call whose commit got no answer knows its own by this. */
+  begunAs?: string;
   history: HistoryEntry[];
   approval?: Approval;
   /** What it took from limits when it started. */

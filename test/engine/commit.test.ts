@@ -75,6 +75,19 @@ test('a resend that meets its own commit is not taken for a replay', async () =>
   expect(await gate.rows('things')).toHaveLength(1);
 });
 
+test('a call whose operation is cancelled before it hears of its own commit is not taken for a replay', async () => {
+  const gate = await start(writer({ approval: {} }));
+  gate.network.on(COMMIT, async (forward) => {
+    await forward();
+    const [{ operationId }] = (await gate.customer.get('/operations?key=k')).body.operations;
+    await gate.customer.post(`/operations/${operationId}/cancel`);
+    gate.network.on(COMMIT, faults.dropRequest, ALWAYS);
+    return faults.dropRequest();
+  });
+  expect((await gate.make()).body).toMatchObject({ code: 'cancelled', replayed: false });
+  expect((await gate.make()).body).toMatchObject({ code: 'cancelled', replayed: true });
+});
+
 test('an unanswered send followed by throttling is unknown, since it can still land', async () => {
   const gate = await start();
   let land: () => Promise<unknown>;

@@ -75,7 +75,7 @@ const MUTANTS = [
   {
     guard: 'the single transaction',
     file: 'lambda/engine/commit.ts',
-    remove: /transact\(invocation, actions, operation\.revision\),\s+\);/,
+    remove: /transact\(invocation, actions, revision\),\s+\);/,
     instead: `transact(invocation, own, operation.revision));
       if (answer.type === 'committed' && writes.length > 0) {
         await transact(invocation, actions.slice(own.length), invocation.runtime.randomId());
