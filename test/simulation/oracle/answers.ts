@@ -7,6 +7,8 @@ const ENDINGS = ['rejected', 'cancelled', 'stale_approval', 'upstream_failure', 
 const isUnknown = ({ http, code }) => http >= 500 && (code === undefined || code === 'unknown_outcome');
 /** Whether the answer is the outcome of the caller's own operation, and not a refusal. */
 export const isOutcome = ({ http, code, operationStatus }) => http < 400 || (operationStatus && ENDINGS.includes(code));
+/** A limit's refusal has the same code, and names its rule. */
+export const isRunSpent = ({ code, rule, budget }) => code === 'budget_exceeded' && !rule && budget !== 'seconds';
 
 function* checkOutcome(exchange, operation) {
   const { answer, tool, path } = exchange;

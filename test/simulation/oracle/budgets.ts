@@ -1,4 +1,4 @@
-import { isOutcome } from './answers.ts';
+import { isOutcome, isRunSpent } from './answers.ts';
 
 /** No run is served more calls than its budget, and none is refused before that many could have been charged. */
 export function* checkBudgets({ exchanges, commits, callBudget = Number.POSITIVE_INFINITY }) {
@@ -11,9 +11,7 @@ export function* checkBudgets({ exchanges, commits, callBudget = Number.POSITIVE
       (call) => isOutcome(call.answer) || commits.some(({ invocation }) => invocation.exchange === call),
     );
     if (served.length > callBudget) yield `G10: ${runId} was served ${served.length} calls, and may have ${callBudget}`;
-    for (const refused of calls.filter(
-      ({ answer }) => answer.code === 'budget_exceeded' && answer.budget !== 'seconds',
-    )) {
+    for (const refused of calls.filter(({ answer }) => isRunSpent(answer))) {
       const sent = calls.filter(({ sentAt }) => sentAt <= refused.answeredAt);
       // A charge whose reply is lost is sent again, and counts twice.
       if (sent.length <= callBudget && !sent.some(({ faulted }) => faulted))

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CLOCK_SKEW, RETENTION_DAYS } from '../lambda.ts';
 import { DAY, MINUTE } from '../scheduler.ts';
-import { isOutcome } from './answers.ts';
+import { isOutcome, isRunSpent } from './answers.ts';
 
 const wording = ({ scope, path, body, headers }) => [scope, path, body, headers];
 
@@ -23,7 +23,7 @@ export function* checkReplays({ operations, exchanges, callBudget }) {
         (each) => each.answer.runId && each.answer.runId === exchange.headers['Oncegate-Run'],
       );
       const runEnded =
-        (callBudget && answer.code === 'budget_exceeded') ||
+        (callBudget && isRunSpent(answer)) ||
         (opening && answeredAt >= Date.parse(opening.answer.expiresAt) - CLOCK_SKEW);
       const owed = lookup || (retry && !runEnded && !(inWindow && answeredAt >= lasts(15 * MINUTE)));
       if (owed && !(isOutcome(answer) && answer.operationId === id)) {
