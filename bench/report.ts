@@ -89,8 +89,8 @@ function featureTable({ features }: Results): string {
 function costTable({ cost }: Results): string {
   const calls = {
     'Oncegate, with a key': cost.oncegate,
-    'Oncegate, its replay': cost.oncegateReplay,
-    'Its replay on another instance': cost.oncegateReplayElsewhere,
+    'Its replay, same instance': cost.oncegateReplay,
+    'Its replay, another instance': cost.oncegateReplayElsewhere,
     'Oncegate, in a run': cost.oncegateInRun,
     'The same, on a new instance': cost.oncegateInRunCold,
     Peer: cost.peer,

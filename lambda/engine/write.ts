@@ -130,7 +130,10 @@ async function standing({ invocation, tool, args }: WriteCall, record: Recorded)
   return operation;
 }
 
-/** Whatever stops a call today, be it a tightened schema, a crash or a tool that hangs, its earlier outcome is still the answer. */
+/**
+ * Whatever stops a call today, be it a tightened schema, a crash or a tool that hangs, its earlier outcome is still the
+ * answer. Only a call that has no time left to cancel a lapsed operation is told to try again.
+ */
 async function replayOrThrow(
   call: WriteCall,
   error: unknown,

@@ -16,7 +16,7 @@ const withoutValues = (flow: Flow): Flow => ({
 
 /** Without bindings, sensitive values, and whatever else only the tool's code is given. */
 export function exportable(operation: Operation) {
-  const { work, effect, hidden, afterwards, flow, ...shown } = operation as Operation & {
+  const { work, effect, hidden, afterwards, begunAs, flow, ...shown } = operation as Operation & {
     work?: unknown;
     effect?: unknown;
   };

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { DAY, startGate, startShop } from '../support/gate.ts';
 import { faults } from '../support/network.ts';
-import { projectOf, untilAborted, writer } from '../support/tools.ts';
+import { projectOf, sender, untilAborted, writer } from '../support/tools.ts';
 
 const COMMIT = 'TransactWriteItems';
 const ALWAYS = 99;
@@ -86,6 +86,20 @@ test('a call whose operation is cancelled before it hears of its own commit is n
   });
   expect((await gate.make()).body).toMatchObject({ code: 'cancelled', replayed: false });
   expect((await gate.make()).body).toMatchObject({ code: 'cancelled', replayed: true });
+});
+
+test('a call whose effect the sweeper has sent meanwhile is no replay, and sends nothing itself', async () => {
+  let sends = 0;
+  const send = () => ++sends && { status: 'succeeded', result: { id: 'sent' } };
+  const gate = await start(sender({ provider: { keyLifetimeSeconds: 3_600 }, send }));
+  gate.network.on(COMMIT, async (forward) => {
+    await forward();
+    await gate.drain(1);
+    gate.network.on(COMMIT, faults.dropRequest, ALWAYS);
+    return faults.dropRequest();
+  });
+  const { body } = await gate.customer.call('send', {}, { key: 'k' });
+  expect([body, sends]).toMatchObject([{ status: 'succeeded', replayed: false }, 1]);
 });
 
 test('an unanswered send followed by throttling is unknown, since it can still land', async () => {
