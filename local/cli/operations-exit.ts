@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command, CommanderError } from 'commander';
 import { problemOf } from '../../console/api.ts';
 import { visible } from '../../console/visible.ts';
 import { asJson } from './operations-text.ts';
@@ -29,20 +29,20 @@ const REWORDED: Record<string, string | undefined> = {
 
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
+export const exitAfterUsage = ({ exitCode }: CommanderError) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage);
+
 /** Gives a command these exit codes. `work` resolves to one, or to nothing when it is done. */
 export function withExitCodes<Options extends { json?: boolean }>(
   command: Command,
   work: (options: Options, argument: string) => Promise<unknown>,
 ): Command {
-  return command
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage))
-    .action(async () => {
-      const options = command.opts<Options>();
-      process.exitCode = await work(options, command.processedArgs[0]).then(
-        (code) => (typeof code === 'number' ? code : EXIT.done),
-        (error) => report(error, options),
-      );
-    });
+  return command.exitOverride(exitAfterUsage).action(async () => {
+    const options = command.opts<Options>();
+    process.exitCode = await work(options, command.processedArgs[0]).then(
+      (code) => (typeof code === 'number' ? code : EXIT.done),
+      (error) => report(error, options),
+    );
+  });
 }
 
 /** Prints why a chore was not done, and gives the exit code. */

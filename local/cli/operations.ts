@@ -3,7 +3,7 @@ import { STATUSES } from '../../client/answer.ts';
 import { visible } from '../../console/visible.ts';
 import { connecting, time } from './connection.ts';
 import * as chores from './operations-chores.ts';
-import { EXIT, withExitCodes } from './operations-exit.ts';
+import { exitAfterUsage, withExitCodes } from './operations-exit.ts';
 import { filled } from './options.ts';
 
 function count(text: string): number {
@@ -25,7 +25,7 @@ export function addOperationsCommand(program: Command): void {
     .command('operations')
     .description('list, show, approve, deny and resolve operations, local or deployed')
     .configureOutput({ outputError: (text, write) => write(visible(text)) })
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.done : EXIT.usage));
+    .exitOverride(exitAfterUsage);
 
   function chore<Options extends chores.Common>(
     name: string,

@@ -1,4 +1,5 @@
 import type { APIGatewayAuthorizerResult, APIGatewayTokenAuthorizerEvent } from 'aws-lambda';
+import type { Log } from '../../runtime/log.ts';
 import type { AuthorizerContext } from '../http/caller.ts';
 import { BadToken } from './claims.ts';
 import type { IssuerConfig } from './issuer.ts';
@@ -8,10 +9,7 @@ interface AuthorizerOptions {
   issuer: IssuerConfig;
   /** The time in epoch milliseconds. */
   now?: () => number;
-  log: {
-    warn(message: string, fields?: Record<string, unknown>): void;
-    error(message: string, fields?: Record<string, unknown>): void;
-  };
+  log: Pick<Log, 'warn' | 'error'>;
 }
 
 /** The REST API's TOKEN authorizer: turns a bearer token into the caller's scope. */
